@@ -1,0 +1,5 @@
+"""`python -m cogan_lib` is `cogan`."""
+
+from cogan_lib.cli import main
+
+main()

@@ -1,0 +1,149 @@
+"""The `cogan` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import contextlib
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from cogan_lib.files import atomic, course_home
+from cogan_lib.scales import resolve_scale
+
+app = typer.Typer(
+    help="A GAN course in notebooks. Start with `cogan lab`.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+Scale = Annotated[
+    str | None, Option(help="smoke, laptop or paper. [default: COGAN_SCALE, or laptop]")
+]
+Seed = Annotated[int, Option(min=0)]
+RunPath = Annotated[Path, Argument(help="A run's folder, or an exported .safetensors file.")]
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(context: typer.Context) -> None:
+    """Open JupyterLab on the first notebook. Further options go to JupyterLab."""
+    first = min(course_home().glob("[0-9]*.ipynb"))
+    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{first.name}"]
+    with subprocess.Popen([*command, *context.args], cwd=course_home()) as server:
+        while server.poll() is None:
+            with contextlib.suppress(KeyboardInterrupt):  # JupyterLab asks before it stops
+                server.wait()
+    raise typer.Exit(server.returncode)
+
+
+@app.command()
+def course(
+    numbers: Annotated[list[str] | None, Argument(help="Such as 02 05. [default: all]")] = None,
+    scale: Scale = None,
+    out: Annotated[Path, Option(help="For the executed notebooks and their HTML.")] = Path(
+        "course"
+    ),
+    parameter: Annotated[
+        list[str] | None, Option("--parameter", "-p", help="NAME=VALUE, such as seed=3.")
+    ] = None,
+) -> None:
+    """Execute the notebooks in order, with an HTML copy and index."""
+    from cogan_lib.course.execute import run_course
+
+    index = run_course(numbers or [], resolve_scale(scale), out, parameter or [])
+    print(f"Open {index}")
+
+
+@app.command()
+def data(
+    name: Annotated[str, Argument(help="flowers, mnist, celeba or modelnet.")],
+    path: Annotated[
+        Path | None, Argument(help="Your archive or folder. [default: download]")
+    ] = None,
+    scale: Scale = None,
+) -> None:
+    """Download a data set, or import your copy, and decode it."""
+    from cogan_lib.data.named import install, load_data
+
+    install(name, path)
+    loaded = load_data(name, scale)
+    print(f"{loaded.name}: {len(loaded):,} {loaded.kind}, {'×'.join(map(str, loaded.shape))} each")
+
+
+@app.command()
+def train(
+    recipe: Annotated[
+        str, Argument(help="matlab-gan, matlab-cgan, dcgan, mad-gan, independent or cooperative.")
+    ],
+    data: Annotated[str, Option(help="A data set's name, or a folder or archive.")],
+    out: Annotated[Path, Option(help="The run's folder.")],
+    scale: Scale = None,
+    steps: Annotated[int | None, Option(min=1, help="In all. [default: the recipe's]")] = None,
+    minutes: Annotated[float | None, Option(help="Stop after this long, if sooner.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train a recipe. Run it again to resume."""
+    import cogan_lib
+    from cogan_lib.recipes import RECIPES
+
+    if recipe not in RECIPES:
+        raise ValueError(f"No recipe {recipe!r}. The recipes are: {', '.join(RECIPES)}.")
+    loaded = cogan_lib.load_data(data, scale)
+    chosen = RECIPES[recipe](loaded, scale)
+    run = cogan_lib.train(chosen, loaded, out=out, steps=steps, minutes=minutes, seed=seed)
+    print(f"{out} holds {recipe} on {loaded.title} at step {run.step:,}.")
+
+
+@app.command()
+def sample(
+    run: RunPath,
+    out: Annotated[Path, Option(help="A .png grid, or a .npy of N×C×H×W uint8.")],
+    count: Annotated[int, Option(min=1)] = 25,
+    label: Annotated[str | None, Option(help="A class name. [default: each in turn]")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Draw samples from a trained run."""
+    if out.suffix.lower() not in (".png", ".npy"):
+        raise ValueError(f"--out must end in .png or .npy, not {out.name}.")
+    import numpy as np
+
+    from cogan_lib import load
+    from cogan_lib.plots.pictures import save_png
+
+    model = load(run)
+    samples = model.sample(count, label, seed)
+    with atomic(out) as partial, partial.open("wb") as file:
+        if out.suffix.lower() == ".npy":
+            np.save(file, samples.numpy())
+        else:
+            cycling = model.settings["conditional"] and label is None
+            save_png(samples, file, len(model.classes) if cycling else 1)
+    print(f"Wrote {count:,} samples to {out}")
+
+
+@app.command()
+def score(
+    run: RunPath,
+    data: Annotated[str, Option(help="The real data: a name, or a folder or archive.")],
+    count: Annotated[int | None, Option(min=1, help="[default: 1,000 for images]")] = None,
+    judge: Annotated[str, Option(help="auto, digits, random or a timm model.")] = "auto",
+    seed: Seed = 0,
+) -> None:
+    """Measure a trained run against real data."""
+    from cogan_lib import load, load_data, metrics
+
+    model = load(run)
+    real = load_data(data, size=model.card["data"]["shape"][-1])
+    chosen = metrics.judge_for(real, judge) if real.kind == "images" else None
+    print(metrics.score(model, real, count, judge=chosen, seed=seed, each=True))
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app()
+    except (ValueError, OSError, FloatingPointError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,114 @@
+"""Run the notebooks through papermill, and write an HTML copy with an index."""
+
+import ast
+import html
+import sys
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbconvert import HTMLExporter
+
+from cogan_lib.files import course_home
+
+
+class _ThisPython(AsyncKernelManager):
+    """Starts the running Python, whatever kernels the machine has registered."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+
+
+def _choose(numbers: list[str]) -> list[Path]:
+    notebooks = {path.name[:2]: path for path in sorted(course_home().glob("[0-9]*.ipynb"))}
+    wanted = {number.zfill(2) for number in numbers} or set(notebooks)
+    if unknown := wanted - set(notebooks):
+        raise ValueError(f"No notebook {min(unknown)}. There are: {' '.join(notebooks)}.")
+    return [notebooks[number] for number in sorted(wanted)]
+
+
+def _parse(assignment: str) -> tuple[str, Any]:
+    name, equals, text = assignment.partition("=")
+    if not equals:
+        raise ValueError(f"Write a parameter as NAME=VALUE, not {assignment!r}.")
+    try:
+        return name, ast.literal_eval(text.title() if text in ("true", "false") else text)
+    except (ValueError, SyntaxError):
+        return name, text
+
+
+def execute(notebook: Path, target: Path, parameters: dict[str, Any]) -> None:
+    """Run one notebook in `target`'s folder. An error leaves `target` showing where it stopped."""
+    try:
+        papermill.execute_notebook(
+            notebook,
+            target,
+            parameters,
+            kernel_name="python3",
+            kernel_manager_class=_ThisPython,
+            cwd=target.parent,
+            progress_bar=sys.stderr.isatty(),
+            request_save_on_cell_execute=False,
+            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+        )
+    except papermill.PapermillExecutionError as error:
+        raise ValueError(f"{target} stopped at {error.ename}: {error.evalue}") from None
+
+
+def _title(notebook: Path) -> str:
+    cells = nbformat.read(notebook, as_version=4).cells
+    return next((c.source.partition("\n")[0][2:] for c in cells if c.source[:2] == "# "), "")
+
+
+def without_widgets(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Widgets are dead without a kernel, so leave the still picture that each one comes with."""
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+    return notebook
+
+
+def _write_html(executed: Path) -> None:
+    notebook = without_widgets(nbformat.read(executed, as_version=4))
+    page, _ = HTMLExporter().from_notebook_node(notebook, {"metadata": {"name": executed.stem}})
+    executed.with_suffix(".html").write_text(page.replace('.ipynb"', '.html"'), encoding="utf-8")
+
+
+def _write_index(out: Path) -> Path:
+    pages = [
+        p for p in sorted(course_home().glob("[0-9]*.ipynb")) if (out / f"{p.stem}.html").exists()
+    ]
+    links = [f'<li><a href="{quote(p.stem)}.html">{html.escape(_title(p))}</a></li>' for p in pages]
+    head = '<!doctype html><meta charset="utf-8"><title>A course on GANs</title>'
+    body = '<body style="font: 18px/1.8 sans-serif; margin: 3em"><h1>A course on GANs</h1><ul>'
+    (out / "index.html").write_text("\n".join([head, body, *links, "</ul>"]), encoding="utf-8")
+    return out / "index.html"
+
+
+def run_course(numbers: list[str], scale: str, out: Path, assignments: list[str]) -> Path:
+    """Returns the index page. Each parameter goes to the notebooks that have it."""
+    notebooks, given = _choose(numbers), {"scale": scale} | dict(map(_parse, assignments))
+    if out.resolve() == course_home().resolve():
+        raise ValueError("--out is the course's own folder, and would overwrite its notebooks.")
+    takes = {notebook: set(papermill.inspect_notebook(notebook)) for notebook in notebooks}
+    if unknown := set(given).difference(*takes.values()):
+        known = ", ".join(sorted(set().union(*takes.values())))
+        raise ValueError(f"No parameter {min(unknown)!r}. These notebooks take: {known}.")
+    for target in (out / notebook.name for notebook in notebooks):
+        if target.exists() and not nbformat.read(target, 4).metadata.get("papermill"):
+            raise FileExistsError(f"{target} isn't the output of an earlier run. Change --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    for notebook in notebooks:
+        started, target = time.perf_counter(), out.resolve() / notebook.name
+        execute(notebook, target, {name: given[name] for name in given if name in takes[notebook]})
+        _write_html(target)
+        index = _write_index(out)
+        print(f"{notebook.name}: {time.perf_counter() - started:.0f} s", flush=True)
+    return index

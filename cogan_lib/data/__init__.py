@@ -1,0 +1,1 @@
+"""Data sets: from a user's files, by name, or built in."""

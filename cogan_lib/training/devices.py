@@ -1,0 +1,66 @@
+"""Choosing the hardware, and saying what it was."""
+
+import os
+import platform
+import shutil
+import subprocess
+import warnings
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import torch
+
+
+def pick_device() -> torch.device:
+    """`COGAN_DEVICE` if it is set; else CUDA, Apple's MPS or the CPU, whichever works first."""
+    if name := os.environ.get("COGAN_DEVICE"):
+        return torch.device(name)
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    if torch.backends.mps.is_available():
+        return torch.device("mps")
+    if "CUDA_VISIBLE_DEVICES" not in os.environ and (card := _nvidia_card()):
+        cause = "its driver is too old for this build" if torch.version.cuda else "it is CPU-only"
+        warnings.warn(
+            f"This machine has an {card}, but PyTorch {torch.__version__} can't use it: {cause}. "
+            "Training will use the CPU. To fix it, update the NVIDIA driver, run `pip uninstall "
+            "torch torchvision` in this environment, then run the CUDA install command from "
+            "https://pytorch.org/get-started/locally/",
+            stacklevel=1,
+        )
+    return torch.device("cpu")
+
+
+@cache
+def _nvidia_card() -> str:
+    if not (program := shutil.which("nvidia-smi")):
+        return ""
+    command = [program, "--query-gpu=name", "--format=csv,noheader"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    return answer.stdout.partition("\n")[0] if answer.returncode == 0 else ""
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    if device.type == "cpu":
+        threads = torch.get_num_threads()
+        return f"{platform.machine()} CPU, {threads} thread{'s' * (threads > 1)}"
+    return device.type.upper()
+
+
+def environment(device: torch.device) -> dict[str, Any]:
+    return {
+        "cogan_lib": version("cogan-lib"),
+        "torch": str(torch.__version__),
+        "python": platform.python_version(),
+        "hardware": describe(device),
+    }
+
+
+def fits(size: int, device: torch.device) -> bool:
+    """Whether `size` bytes would still leave half of the device's memory for training."""
+    if device.type == "cuda":
+        return size < torch.cuda.mem_get_info(device)[0] / 2
+    return device.type != "mps" or size < torch.mps.recommended_max_memory() / 4

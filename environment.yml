@@ -1,0 +1,37 @@
+name: cogan
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - filelock
+  - huggingface_hub
+  - ipywidgets>=8
+  - jupyterlab>=4
+  - matplotlib-base>=3.9
+  - mlxtend
+  - mypy
+  - nbconvert
+  - nbval
+  - numpy
+  - pandas
+  - papermill>=2.6
+  - pillow>=11.3
+  - platformdirs
+  - pooch
+  - pytest
+  - pytorch>=2.11
+  - requests
+  - ruff
+  - safetensors
+  - scikit-learn
+  - scipy
+  - timm>=1
+  - torchmetrics>=1.8
+  - torchvision
+  - tqdm
+  - trimesh
+  - typer
+  - pip
+  - pip:
+      - --editable .

@@ -1,0 +1,101 @@
+"""Remake what the course comes with: `python notebooks/recorded/record.py NAME ...`.
+
+The names are `flowers`, `celeba`, `chairs` and `digits`. Import the data first. Training resumes
+if it is interrupted, and the results replace those beside this file.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from safetensors.torch import save_file
+from torchvision.transforms.v2 import RandomAffine
+
+from cogan_lib import Dataset, Recipe, load_data, metrics, recipes, train
+from cogan_lib.files import runs_home
+from cogan_lib.methods import Alternating
+from cogan_lib.metrics.digits import WEIGHTS, DigitClassifier
+from cogan_lib.training.run import Run
+
+HERE = Path(__file__).parent
+
+
+def keep(
+    name: str, recipe: Recipe, data: Dataset, previews: list[int], weights: bool = False
+) -> Run:
+    run = train(recipe, data, out=runs_home() / "recorded" / name)
+    shutil.rmtree(HERE / name, ignore_errors=True)
+    command = f"python notebooks/recorded/record.py {name.partition('/')[0]}"
+    run.record(HERE / name, [*previews, run.step], weights, command=command)
+    return run
+
+
+def flowers() -> None:
+    data = load_data("flowers", "laptop")
+    recipe = recipes.matlab_cgan(data, "laptop", width=24, batch_size=64, steps=25_000)
+    run = keep("flowers", recipe, data, [100, 1000, 3000, 10_000], weights=True)
+    metrics.score(run, data).save(HERE / "flowers" / "scores.csv")
+
+
+def celeba() -> None:
+    """No weights are kept: the data set's terms don't allow it."""
+    data = load_data("celeba", "laptop")
+    arms = {"dcgan": recipes.dcgan(data, "laptop"), "mad-gan": recipes.mad_gan(data, "laptop")}
+    for strength in (75, 0, 5, 1000):
+        arms[f"lambda-{strength}"] = recipes.cooperative(data, "laptop", strength=strength)
+    previews, runs = [500, 1000, 2000, 3000, 4000], {}
+    for name, recipe in arms.items():
+        runs[name] = keep(f"celeba/{name}", recipe.replace(steps=5000), data, previews)
+    scores = metrics.compare(runs, data, reference=2000)
+    teams = {name: run for name, run in runs.items() if name != "dcgan"}
+    scores.table["generator distance"] = pd.Series(teams).map(metrics.generator_distance)
+    scores.save(HERE / "celeba" / "scores.csv")
+
+    # Figure 6: the first 48 samples of each, and which of them have a near-duplicate in the grid.
+    radius = metrics.duplicate_radius(data.data[:1000])
+    grids = {name: runs[name].sample(48) for name in ("dcgan", "mad-gan", "lambda-75")}
+    boxes = {f"{name}/boxed": metrics.near_duplicates(grid, radius) for name, grid in grids.items()}
+    save_file(grids | boxes, HERE / "celeba" / "samples.safetensors")
+
+
+def chairs() -> None:
+    """No weights are kept here either."""
+    data, updates = load_data("chairs", "laptop"), 6000
+    dynamic = recipes.cooperative(data, "laptop", steps=updates)
+    fixed = dynamic.replace(schedule=Alternating(2), steps=updates // 3)
+    runs = {"dynamic": keep("chairs/dynamic", dynamic, data, [])}
+    runs["fixed, 2 to 1"] = keep("chairs/fixed", fixed, data, [])
+    metrics.compare(runs, data).save(HERE / "chairs" / "scores.csv")
+    grids = runs["dynamic"].generate(runs["dynamic"].noise(2)).flatten(0, 1)
+    np.savez_compressed(HERE / "chairs" / "occupancy.npz", grids=(grids * 255).round().byte())
+
+
+def digits() -> None:
+    """The classifier that judges digits. The last 5,000 are held out, to measure it."""
+    data = load_data("mnist")
+    torch.manual_seed(0)
+    network, steps = DigitClassifier(), 4000
+    optimiser = torch.optim.AdamW(network.parameters())
+    rate = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps)
+    jiggle = RandomAffine(10, translate=(0.07, 0.07), scale=(0.9, 1.1))
+    for _ in range(steps):
+        rows = torch.randint(len(data) - 5000, (64,))
+        optimiser.zero_grad()
+        F.cross_entropy(network(jiggle(data.data[rows] / 255))[:, 0], data.labels[rows]).backward()
+        optimiser.step()
+        rate.step()
+    right = network(data.data[-5000:] / 255)[:, 0].argmax(dim=1) == data.labels[-5000:]
+    print(f"Accuracy on the held-out digits: {right.float().mean():.2%}")
+    save_file(network.state_dict(), WEIGHTS)
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (flowers, celeba, chairs, digits)}
+    if not sys.argv[1:] or set(sys.argv[1:]) - set(jobs):
+        sys.exit(__doc__)
+    for name in sys.argv[1:]:
+        jobs[name]()
