@@ -26,6 +26,6 @@ class _NotebookLine:
 
 
 def progress_bar(description: str, total: int, **options: Any) -> tqdm:
-    if in_notebook():
+    if in_notebook() and not options.get("disable"):
         options = {"file": _NotebookLine(), "ncols": 100} | options
     return tqdm(desc=description, total=total, mininterval=0.5, **options)

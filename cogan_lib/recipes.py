@@ -77,8 +77,8 @@ def _settings(data: Dataset, scale: str | None) -> dict[str, Any]:
             "latent_dim": 200,
             "latent": "uniform",
             "schedule": Dynamic(),
-            "lr_g": 1e-3,
-            "lr_d": 1e-4,
+            "lr_g": 2.5e-3,
+            "lr_d": 2e-4,
             "steps": pick(10, 1000, 100_000),
         }
     images = {"latent": "uniform", "drop_last": False, "schedule": Alternating()}

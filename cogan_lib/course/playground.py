@@ -18,6 +18,7 @@ from cogan_lib.plots.style import GREEN
 from cogan_lib.training.recipe import Recipe
 
 ARROWS, POINTS, EDGE = 25, 200, 2.3
+REAL = "#F0C808"  # the usual grey would vanish into the background
 
 
 class Playground(Panel):
@@ -39,7 +40,7 @@ class Playground(Panel):
             button.description = name
         controls = list(self.buttons.values())
         if isinstance(recipe.method, Cooperative):
-            self.strength = widgets.FloatSlider(recipe.method.strength, max=300, description="λ")
+            self.strength = widgets.FloatSlider(recipe.method.strength, max=100, description="λ")
             self.strength.observe(self._set_strength, names="value")
             controls.append(self.strength)
         super().__init__(*controls)
@@ -90,10 +91,12 @@ class Playground(Panel):
         self.figure.set_layout_engine("none")  # replaces it for good: the axes are placed by hand
         self.ax = self.figure.add_axes((0.1, 0.1, 0.72, 0.82))
         show_points(points, self.data.data[:800], ax=self.ax)
+        self.ax.collections[0].set_facecolor(REAL)
+        self.ax.legend(loc="upper left", ncols=3, fontsize=8, markerscale=2, frameon=True)
         self.dots = self.ax.collections[1:]
         extent = (-EDGE, EDGE, -EDGE, EDGE)
         self.verdict = self.ax.imshow(
-            [[0.5]], "Oranges", vmin=0, vmax=1, alpha=0.55, origin="lower", extent=extent
+            [[0.5]], "Greys", vmin=0, vmax=1, alpha=0.45, origin="lower", extent=extent
         )
         bar = self.figure.add_axes((0.84, 0.1, 0.03, 0.82))
         self.figure.colorbar(self.verdict, bar, label="D's probability of real")
@@ -116,7 +119,7 @@ class Playground(Panel):
         for dots, own in zip(self.dots, points.numpy(), strict=True):
             dots.set_offsets(own)
         forces = torch.stack([push, pull])[:, :, :ARROWS].flatten(1, 2)
-        forces *= 0.7 / forces.norm(dim=2).max().clamp(min=1e-12)  # one scale for both kinds
+        forces *= 0.4 / forces.norm(dim=2).quantile(0.93).clamp(min=1e-12)  # one scale for both
         for arrows, force in zip(self.arrows, forces.numpy(), strict=True):
             arrows.set_offsets(points[:, :ARROWS].flatten(0, 1).numpy())
             arrows.set_UVC(*force.T)

@@ -29,8 +29,8 @@ class Monitor:
         self.state, self.times = state, [time.perf_counter()]
         name = state.card["settings"]["name"]
         if state.step and not self.quiet:
-            doing = "Resuming" if state.step < steps else "Nothing left to do for"
-            print(f"{doing} {name}: {state.folder.name} has {state.step:,} steps.")
+            doing = "resuming" if state.step < steps else "loading it"
+            print(f"{state.folder.name} already has {state.step:,} steps; {doing}.")
         if self.quiet or state.step >= steps:
             self.bar = None
             yield

@@ -64,8 +64,8 @@ def celeba() -> None:
 
 def chairs() -> None:
     """No weights are kept here either."""
-    data, updates = load_data("chairs", "laptop"), 6000
-    dynamic = recipes.cooperative(data, "laptop", steps=updates)
+    data, updates = load_data("chairs", "laptop"), 9000
+    dynamic = recipes.cooperative(data, "laptop", strength=10, steps=updates)
     fixed = dynamic.replace(schedule=Alternating(2), steps=updates // 3)
     runs = {"dynamic": keep("chairs/dynamic", dynamic, data, [])}
     runs["fixed, 2 to 1"] = keep("chairs/fixed", fixed, data, [])
