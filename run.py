@@ -3,6 +3,8 @@
 Makes `.venv` beside this file, installs the project into it when needed, and runs `cogan ARGS`.
 """
 
+from __future__ import annotations
+
 import contextlib
 import os
 import subprocess

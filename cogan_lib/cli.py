@@ -1,6 +1,7 @@
 """The `cogan` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import warnings
@@ -84,6 +85,7 @@ def train(
     steps: Annotated[int | None, Option(min=1, help="In all. [default: the recipe's]")] = None,
     minutes: Annotated[float | None, Option(help="Stop after this long, if sooner.")] = None,
     seed: Seed = 0,
+    resume: Annotated[bool, Option("--resume", help="Even if the library has changed.")] = False,
 ) -> None:
     """Train a recipe. Run it again to resume."""
     import cogan_lib
@@ -93,7 +95,13 @@ def train(
         raise ValueError(f"No recipe {recipe!r}. The recipes are: {', '.join(RECIPES)}.")
     loaded = cogan_lib.load_data(data, scale)
     chosen = RECIPES[recipe](loaded, scale)
-    run = cogan_lib.train(chosen, loaded, out=out, steps=steps, minutes=minutes, seed=seed)
+    try:
+        run = cogan_lib.train(
+            chosen, loaded, out=out, steps=steps, minutes=minutes, seed=seed, resume=resume
+        )
+    except KeyboardInterrupt as stop:
+        print(f"Interrupted. {stop}")
+        raise
     print(f"{out} holds {recipe} on {loaded.title} at step {run.step:,}.")
 
 
@@ -142,6 +150,9 @@ def score(
 
 
 def main() -> None:
+    for name in ("COGAN_DATA", "COGAN_RUNS"):  # notebooks run in another folder
+        if os.environ.get(name):
+            os.environ[name] = str(Path(os.environ[name]).expanduser().absolute())
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app()

@@ -38,3 +38,9 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear away what `atomic` was writing when its process was killed."""
+    for path in folder.glob(".partial-*"):
+        path.unlink()

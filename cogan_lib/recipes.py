@@ -138,10 +138,15 @@ def cooperative(
     scale: str | None = None,
     *,
     count: int = 2,
-    strength: float = 75.0,
+    strength: float | None = None,
     **changes: Any,
 ) -> Recipe:
-    """`count` generators, each of a different architecture, pulled together with λ = `strength`."""
+    """`count` generators, each of a different architecture, pulled together with λ = `strength`.
+
+    λ has the data's units. It defaults to 75, from the paper's range for faces, or 10 for voxels.
+    """
+    if strength is None:
+        strength = 10 if data.kind == "voxels" else 75
     changes = {"method": Cooperative(float(strength))} | changes
     return _matched("cooperative", data, scale, changes, list(range(count)))
 

@@ -57,6 +57,12 @@ def test_mistakes_get_a_message(cogan, line, message):
     assert message in cogan(line)
 
 
+@pytest.mark.parametrize("name", ["index.html", "02_layers.ipynb"])
+def test_course_never_replaces_someones_work(cogan, name, tmp_path, write_tree):
+    write_tree(tmp_path, {name: (ROOT / "notebooks/02_layers.ipynb").read_bytes()})
+    assert "someone's work" in cogan("course 02 --out .")
+
+
 def test_a_data_script_imports(cogan, tmp_path, picture, write_tree):
     write_tree(tmp_path / "faces", {"1.png": picture(1), "2.png": picture(2)})
     script = str(ROOT / "data_scripts" / "celeba.py")

@@ -44,9 +44,9 @@ def test_a_committed_notebook(path):
 def test_no_weights_from_restricted_data_are_shipped():
     recordings = sorted((ROOT / "notebooks/recorded").rglob(store.CHECKPOINT))
     with_weights = [
-        p.parent.name for p in recordings if store.read(p, "generators")[1]["generators"]
+        p.parents[1].name for p in recordings if store.read(p, "generators")[1]["generators"]
     ]
-    assert with_weights == ["flowers"]
+    assert set(with_weights) == {"flowers"}
 
 
 def test_a_callback_error_fails_a_papermill_run(tmp_path):
@@ -100,7 +100,7 @@ def test_playground_buttons_move_only_their_player():
 
 
 def test_every_control_changes_its_picture():
-    explorer, viewer = Explorer(recorded("flowers")), VoxelViewer(torch.rand(2, 1, 8, 8, 8))
+    explorer, viewer = Explorer(recorded("flowers/dcgan")), VoxelViewer(torch.rand(2, 1, 8, 8, 8))
     for panel, control, value in [
         (explorer, explorer.label, "roses"),
         (explorer, explorer.seed, 5),

@@ -79,6 +79,16 @@ def test_an_interrupted_import_carries_on(folder, tmp_path, monkeypatch):
     assert len(calls) == 5
 
 
+def test_a_locked_file_is_read_once_it_is_free(folder, monkeypatch):
+    def locked(path):
+        raise PermissionError(path)
+
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr(Path, "read_bytes", locked)
+        load_images(folder, 8)
+    assert len(load_images(folder, 8)) == 4
+
+
 def test_bad_files_are_left_out_and_named(folder, picture, write_tree):
     expected = load_images(folder, 8).card()
     write_tree(folder, {"a/0.jpg": picture(1, "jpeg")[:-90], "b/1.png": b"", "top.png": picture()})

@@ -124,7 +124,7 @@ def test_a_run_is_scored_from_its_folder_beside_the_floor(digits, tmp_path):
 
 def test_real_features_are_cached_by_content(images):
     calls = []
-    judge = metrics.Judge("counting", lambda x: calls.append(1) or x.mean((2, 3)))
+    judge = metrics.Judge("counting", lambda x: calls.append(1) or x.mean((2, 3)), version="1")
     assert torch.equal(judge.cached(images.data), judge.cached(images.data))
     judge.cached(images.data.flip(0))
     assert len(calls) == 2

@@ -95,7 +95,7 @@ def test_an_import_is_a_checked_copy(flowers):
 def test_importing_again_reuses_the_decoding(flowers, monkeypatch):
     install("flowers", flowers)
     expected = load_data("flowers").card()
-    monkeypatch.setattr("cogan_lib.data.images.decode_image", None)
+    monkeypatch.setattr("cogan_lib.data.images.decode_image", lambda *_, **__: 1 / 0)
     install("flowers", flowers)
     assert load_data("flowers").card() == expected
 

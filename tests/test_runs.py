@@ -126,6 +126,23 @@ def test_a_different_run_is_refused_by_name(images, tmp_path):
     assert (out / store.CHECKPOINT).read_bytes() == before
 
 
+def test_after_a_library_edit_a_run_resumes_only_on_request(ring, tmp_path, monkeypatch):
+    train(recipes.dcgan(ring), ring, out=tmp_path / "a", steps=2)
+    monkeypatch.setattr(folders, "_code_on_disk", lambda: "edited")
+    with pytest.raises(ValueError, match="library code that has changed"):
+        train(recipes.dcgan(ring), ring, out=tmp_path / "a", steps=2)
+    assert train(recipes.dcgan(ring), ring, out=tmp_path / "a", steps=3, resume=True).step == 3
+
+
+def test_resuming_own_code_finds_the_run_with_the_same_layers(ring):
+    relu, tanh = (
+        own_recipe().replace(generators=[nn.Sequential(kind(), nn.Linear(100, 2))], steps=1)
+        for kind in (nn.ReLU, nn.Tanh)
+    )
+    first, _ = train(relu, ring), train(tanh, ring)
+    assert train(relu, ring, resume=True).folder == first.folder
+
+
 def test_without_a_folder_each_change_gets_its_own(ring, monkeypatch):
     recipe = recipes.dcgan(ring, steps=6)
     first = train(recipe, ring)
@@ -133,7 +150,7 @@ def test_without_a_folder_each_change_gets_its_own(ring, monkeypatch):
     others = [train(recipe.replace(lr_g=0.01), ring), train(recipe, ring, seed=1)]
     shorter, longer = train(recipe, ring, steps=3), train(recipe, ring, steps=9)
     assert longer.history[:6].equals(first.history)
-    monkeypatch.setattr(folders, "LIBRARY_CODE", "edited")
+    monkeypatch.setattr(folders, "_code_on_disk", lambda: "edited")
     runs = [first, *others, shorter, longer, train(recipe, ring)]
     assert len({run.folder for run in runs}) == 6
     assert [load(run.folder).step for run in runs] == [6, 6, 6, 3, 9, 6]
@@ -287,7 +304,7 @@ def test_an_unusable_nvidia_card_is_reported(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(devices, "_nvidia_card", lambda: "NVIDIA GeForce RTX 3060 Ti")
-    with pytest.warns(UserWarning, match=r"RTX 3060 Ti.*pytorch.org"):
+    with pytest.warns(UserWarning, match=r"(?s)RTX 3060 Ti.*pytorch.org"):
         assert devices.pick_device().type == "cpu"
 
 
@@ -300,12 +317,16 @@ def test_a_run_saved_in_format_1_opens_and_resumes(tmp_path):
     data = Dataset(expected["data"], expected["labels"], ["a", "b"])
     recipe = recipes.matlab_cgan(data, "smoke", width=1, latent_dim=4, snapshots=[2])
     assert (
-        train(recipe, data, out=shutil.copytree(saved / "run", tmp_path / "a"), steps=5).step == 5
+        train(
+            recipe, data, out=shutil.copytree(saved / "run", tmp_path / "a"), steps=5, resume=True
+        ).step
+        == 5
     )
 
 
-def test_the_shipped_generator_obeys_its_labels():
-    model = recorded("flowers")
+@pytest.mark.parametrize("name", ["matlab", "dcgan"])
+def test_the_shipped_generators_obey_their_labels(name):
+    model = recorded(f"flowers/{name}")
     colours = {name: model.sample(100, name).float().mean((0, 2, 3)) for name in model.classes}
     red, green, blue = 0, 1, 2
     assert colours["sunflowers"][blue] < colours["daisy"][blue] - 15

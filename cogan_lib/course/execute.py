@@ -1,6 +1,7 @@
 """Run the notebooks through papermill, and write an HTML copy with an index."""
 
 import ast
+import hashlib
 import html
 import sys
 import time
@@ -15,6 +16,8 @@ from jupyter_client.manager import AsyncKernelManager
 from nbconvert import HTMLExporter
 
 from cogan_lib.files import course_home
+
+HEAD = '<!doctype html><meta charset="utf-8"><title>A course on GANs</title>'
 
 
 class _ThisPython(AsyncKernelManager):
@@ -37,6 +40,8 @@ def _parse(assignment: str) -> tuple[str, Any]:
     name, equals, text = assignment.partition("=")
     if not equals:
         raise ValueError(f"Write a parameter as NAME=VALUE, not {assignment!r}.")
+    if name == "dataset" and not text.isalnum() and Path(text).exists():
+        return name, str(Path(text).absolute())  # the notebook runs in another folder
     try:
         return name, ast.literal_eval(text.title() if text in ("true", "false") else text)
     except (ValueError, SyntaxError):
@@ -59,6 +64,23 @@ def execute(notebook: Path, target: Path, parameters: dict[str, Any]) -> None:
         )
     except papermill.PapermillExecutionError as error:
         raise ValueError(f"{target} stopped at {error.ename}: {error.evalue}") from None
+    finally:
+        if target.exists():
+            executed = nbformat.read(target, 4)
+            executed.metadata["cogan_sources"] = _sources(executed)
+            nbformat.write(executed, target)
+
+
+def _sources(notebook: nbformat.NotebookNode) -> str:
+    return hashlib.sha256(repr([cell.source for cell in notebook.cells]).encode()).hexdigest()
+
+
+def _is_ours(path: Path) -> bool:
+    """Whether a file is an earlier run's output that nobody has edited."""
+    if path.suffix == ".html":
+        return path.read_bytes().startswith(HEAD.encode())
+    notebook = nbformat.read(path, 4)
+    return bool(notebook.metadata.get("cogan_sources") == _sources(notebook))
 
 
 def _title(notebook: Path) -> str:
@@ -86,24 +108,21 @@ def _write_index(out: Path) -> Path:
         p for p in sorted(course_home().glob("[0-9]*.ipynb")) if (out / f"{p.stem}.html").exists()
     ]
     links = [f'<li><a href="{quote(p.stem)}.html">{html.escape(_title(p))}</a></li>' for p in pages]
-    head = '<!doctype html><meta charset="utf-8"><title>A course on GANs</title>'
     body = '<body style="font: 18px/1.8 sans-serif; margin: 3em"><h1>A course on GANs</h1><ul>'
-    (out / "index.html").write_text("\n".join([head, body, *links, "</ul>"]), encoding="utf-8")
+    (out / "index.html").write_text("\n".join([HEAD, body, *links, "</ul>"]), encoding="utf-8")
     return out / "index.html"
 
 
 def run_course(numbers: list[str], scale: str, out: Path, assignments: list[str]) -> Path:
     """Returns the index page. Each parameter goes to the notebooks that have it."""
     notebooks, given = _choose(numbers), {"scale": scale} | dict(map(_parse, assignments))
-    if out.resolve() == course_home().resolve():
-        raise ValueError("--out is the course's own folder, and would overwrite its notebooks.")
     takes = {notebook: set(papermill.inspect_notebook(notebook)) for notebook in notebooks}
     if unknown := set(given).difference(*takes.values()):
         known = ", ".join(sorted(set().union(*takes.values())))
         raise ValueError(f"No parameter {min(unknown)!r}. These notebooks take: {known}.")
-    for target in (out / notebook.name for notebook in notebooks):
-        if target.exists() and not nbformat.read(target, 4).metadata.get("papermill"):
-            raise FileExistsError(f"{target} isn't the output of an earlier run. Change --out.")
+    for target in (out / "index.html", *(out / notebook.name for notebook in notebooks)):
+        if target.exists() and not _is_ours(target):
+            raise FileExistsError(f"{target} holds someone's work. Move it, or change --out.")
     out.mkdir(parents=True, exist_ok=True)
     for notebook in notebooks:
         started, target = time.perf_counter(), out.resolve() / notebook.name

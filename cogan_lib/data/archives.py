@@ -8,7 +8,8 @@ from pathlib import Path
 
 from cogan_lib.data.downloads import UnavailableError, download
 from cogan_lib.data.sources import class_names, open_source
-from cogan_lib.files import atomic, data_home
+from cogan_lib.files import atomic, data_home, remove_partial_files
+from cogan_lib.progress import progress_bar
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,15 @@ class Archive:
                 )
             target = self.folder / (f"{source.name}.zip" if source.is_dir() else source.name)
             changed = max(source.stat().st_mtime_ns, *(entry.changed for entry in entries))
+            remove_partial_files(self.folder)
             with atomic(target) as partial:
                 if source.is_file():
                     shutil.copyfile(source, partial)
                 else:
                     with zipfile.ZipFile(partial, "w") as archive:
-                        for entry in entries:
-                            archive.writestr(f"{source.name}/{entry.name}", entry.read())
+                        for entry in progress_bar("Copying", len(entries), iterable=entries):
+                            member = zipfile.ZipInfo(f"{source.name}/{entry.name}")  # undated
+                            archive.writestr(member, entry.read())
             # With the source's date, importing it again finds the decoding that was already done.
             os.utime(target, ns=(changed, changed))
         return self._use(target)

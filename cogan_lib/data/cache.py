@@ -32,7 +32,10 @@ def _digest(*facts: object) -> str:
 def _signature(path: Path, suffixes: Collection[str]) -> str:
     """Changes whenever the source does."""
     if path.is_file():
-        return _digest(path.stat().st_size, path.stat().st_mtime_ns)
+        with path.open("rb") as file:  # a zip ends in its list of names and checksums
+            file.seek(max(path.stat().st_size - 2**24, 0))
+            tail = hashlib.sha256(file.read()).hexdigest()
+        return _digest(path.stat().st_size, path.stat().st_mtime_ns, tail)
     with open_source(path, suffixes) as entries:
         return _digest(sorted((entry.name, entry.size, entry.changed) for entry in entries))
 
@@ -53,13 +56,13 @@ def _chunks(entries: list[Entry]) -> Iterator[list[Entry]]:
     yield chunk
 
 
-def _attempt(work: Callable[..., Any], *arguments: object) -> Any:
+def _attempt(work: Callable[[], Any], *fatal: type[Exception]) -> Any:
     """The result, or why there is none. Decoders raise all sorts on a damaged file."""
     try:
-        return work(*arguments)
-    except MemoryError:
-        raise
+        return work()
     except Exception as error:
+        if isinstance(error, (MemoryError, *fatal)):
+            raise
         return str(error) or type(error).__name__
 
 
@@ -75,7 +78,7 @@ def _decode_all(
     store.touch()
 
     def decode(content: bytes | str) -> np.ndarray | str:
-        return content if isinstance(content, str) else _attempt(decoder, content)
+        return content if isinstance(content, str) else _attempt(lambda: decoder(content))
 
     with (
         store.open("rb+") as file,
@@ -83,7 +86,8 @@ def _decode_all(
         progress_bar("Decoding", len(entries), initial=state["done"], unit="file") as bar,
     ):
         for chunk in _chunks(entries[state["done"] :]):
-            samples = pool.map(decode, (_attempt(entry.read) for entry in chunk))
+            # A locked file or an unplugged drive may come back, so that isn't stored as a failure.
+            samples = pool.map(decode, (_attempt(entry.read, OSError) for entry in chunk))
             for entry, sample in zip(chunk, samples, strict=True):
                 if isinstance(sample, str):
                     state["failed"][entry.name] = sample
@@ -92,9 +96,9 @@ def _decode_all(
                     file.write(sample.tobytes())
                 bar.update()
             file.flush()
+            os.fsync(file.fileno())
             state["done"] += len(chunk)
             _write_json(journal, state)
-        os.fsync(file.fileno())
     return dict(state["failed"])
 
 
@@ -149,6 +153,7 @@ def load_cached(
     if len(failed) > 50:
         reasons += f"\n  All are listed in {folder / 'index.json'}."
     if count < 2:
+        shutil.rmtree(folder, ignore_errors=True)  # so that a missing plugin can be put right
         raise ValueError(f"{path} has {count} usable files, and a data set needs two.{reasons}")
     if failed:
         warnings.warn(f"Left out {len(failed)} of the files in {path.name}:{reasons}", stacklevel=3)

@@ -23,9 +23,12 @@ def _store() -> Path:
 
 def _read_idx(entries: list[Entry], part: str, shape: tuple[int, ...]) -> np.ndarray:
     """IDX is a header of big-endian int32s (a type code, then the shape), then one byte a value."""
-    entry = next((e for e in entries if Path(e.name).name.lower().startswith(part)), None)
-    if entry is None:
-        raise ValueError(f"Found no file whose name starts with {part}. Is this MNIST?")
+    found = [entry for entry in entries if Path(entry.name).name.lower().startswith(part)]
+    folders = {entry.name.partition(part)[0] for entry in found}
+    if len(folders) != 1:  # Fashion-MNIST's files have the same names
+        names = ", ".join(entry.name for entry in found) or "none"
+        raise ValueError(f"Need one folder with a {part} file, and found: {names}.")
+    entry = found[0]
     try:
         content = gzip.decompress(entry.read()) if entry.name.endswith(".gz") else entry.read()
         header = np.frombuffer(content, ">i4", len(shape) + 2)

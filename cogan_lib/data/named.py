@@ -88,8 +88,8 @@ def load_data(name: str | Path, scale: str | None = None, size: int | None = Non
             known = ", ".join(map(str, loaders))
             raise ValueError(f"{name} is neither a path that exists nor a data set: {known}.")
         return _from_path(path, side)
-    if Path(name).exists() and isinstance(name, str) and name in PUBLISHED:
-        print(f"Using the published set named {name}. For the folder here, write ./{name}")
+    if Path(name).exists():
+        print(f"Using the data set named {name}. For the folder here, write ./{name}")
     try:
         return loaders[name]()
     except UnavailableError as error:

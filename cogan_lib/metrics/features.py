@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ SIDE = 112
 class Judge:
     name: str
     network: Callable[[Tensor], Tensor]  # images in 0..1, on the CPU, to features
-    version: str = ""
+    version: str = ""  # without one, as for a judge defined in a cell, nothing is cached
     slow: bool = False
 
     @torch.no_grad()
@@ -44,6 +45,8 @@ class Judge:
 
     def cached(self, images: Tensor) -> Tensor:
         """The same, kept on disk under a name made from the pixels. For real data."""
+        if not self.version:
+            return self(images)
         digest = hashlib.sha256(repr((self.name, self.version, images.shape)).encode())
         digest.update(images.contiguous().numpy().data)
         path = data_home() / "features" / f"{digest.hexdigest()[:24]}.npy"
@@ -84,7 +87,12 @@ def _timm_judge(name: str) -> Judge:
         resized = F.interpolate(images, side, mode="bicubic", antialias=images.shape[-1] > side)
         return model(((resized - mean) / sd).to(pick_device()))
 
-    return Judge(f"{'DINOv2-small' if name == DINO else name} at {side} px", network, slow=True)
+    return Judge(
+        f"{'DINOv2-small' if name == DINO else name} at {side} px",
+        network,
+        Path(weights).parent.name,
+        slow=True,
+    )
 
 
 def _random_judge() -> Judge:

@@ -64,6 +64,8 @@ class _Bench:
                 f"{data.title} has {len(data):,} samples. Half are needed to compare with, "
                 f"so count must be from 1 to {len(data) // 2:,}, not {count:,}."
             )
+        if data.kind == "voxels":  # each sample covers one shape at most, so keep the sides equal
+            reference = min(reference, count)
         order = torch.from_numpy(np.random.default_rng(0).permutation(len(data)))
         self.data, self.probe, self.rows = data, order[:count], order[count:][-reference:]
         self.judge = (judge or judge_for(data)) if data.kind == "images" else None

@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
 import warnings
 from functools import cache
 from importlib.metadata import version
@@ -24,9 +25,9 @@ def pick_device() -> torch.device:
         cause = "its driver is too old for this build" if torch.version.cuda else "it is CPU-only"
         warnings.warn(
             f"This machine has an {card}, but PyTorch {torch.__version__} can't use it: {cause}. "
-            "Training will use the CPU. To fix it, update the NVIDIA driver, run `pip uninstall "
-            "torch torchvision` in this environment, then run the CUDA install command from "
-            "https://pytorch.org/get-started/locally/",
+            "Training will use the CPU. To fix it, update the NVIDIA driver, then run\n"
+            f"  {sys.executable} -m pip install --force-reinstall torch torchvision "
+            "--index-url URL\nwith the URL for your CUDA version from https://pytorch.org/get-started/locally/",
             stacklevel=1,
         )
     return torch.device("cpu")

@@ -14,20 +14,20 @@ from cogan_lib.training import store
 from cogan_lib.training.recipe import Recipe
 
 LOCK = ".lock"
-# Read at import, so that it describes the code that is running and not a later edit.
-LIBRARY_CODE = hashlib.sha256(
-    b"".join(
-        path.read_bytes()
-        for pattern in (
-            "layers.py",
-            "networks/*.py",
-            "methods/*.py",
-            "training/*.py",
-            "*/dataset.py",
-        )
-        for path in sorted(PACKAGE.glob(pattern))
-    )
-).hexdigest()
+TRAINING_CODE = ("layers.py", "networks/*.py", "methods/*.py", "training/*.py", "data/dataset.py")
+
+
+def _code_on_disk() -> str:
+    paths = (path for pattern in TRAINING_CODE for path in sorted(PACKAGE.glob(pattern)))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+
+
+_CODE_AT_IMPORT = _code_on_disk()
+
+
+def library_code() -> str:
+    """Names the running code. After an edit that is the old or, with autoreload, the new."""
+    return "+".join(sorted({_CODE_AT_IMPORT, _code_on_disk()}))
 
 
 def _identity(card: store.Card) -> store.Card:
@@ -46,7 +46,7 @@ def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
 
 def choose_folder(recipe: Recipe, card: store.Card, steps: int, resume: bool) -> Path:
     """A folder named after all that decides the result, so any change leads to another one."""
-    facts = json.dumps([_identity(card), LIBRARY_CODE], sort_keys=True)
+    facts = json.dumps([_identity(card), card["code"]], sort_keys=True)
     name = re.sub(r"\W+", "-", recipe.name)[:40]
     stem = f"{name}-{hashlib.sha256(facts.encode()).hexdigest()[:10]}"
     if recipe.has_own_code:  # it may have been edited, and we can't tell
@@ -83,8 +83,9 @@ def check_resumable(folder: Path, recipe: Recipe, card: store.Card, resume: bool
         raise ValueError(
             f"{folder} holds a different run: {'; '.join(changes)}. Choose another folder."
         )
-    if recipe.has_own_code and not resume:
+    if not resume and (recipe.has_own_code or saved.get("code") != card["code"]):
+        code = "your own code, which may have" if recipe.has_own_code else "library code that has"
         raise ValueError(
-            f"{folder} holds a run of your own code, which may have been edited since. "
-            "Pass resume=True to carry on, or choose another folder."
+            f"{folder} was trained by {code} changed since. Choose another folder, or carry on "
+            "anyway with resume=True (--resume on the command line)."
         )

@@ -2,8 +2,8 @@
 
 import copy
 import dataclasses
-import inspect
 import json
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -57,9 +57,9 @@ class Recipe:
     def settings(self) -> dict[str, Any]:
         """The recipe as JSON, less `steps`: how far a run goes doesn't change the way there."""
         settings = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)}
-        settings["generators"] = [_describe(network) for network in self.generators]
-        for part in ("discriminator", "method", "schedule"):
-            settings[part] = _describe(settings[part])
+        settings["generators"] = [_describe_network(network) for network in self.generators]
+        settings["discriminator"] = _describe_network(self.discriminator)
+        settings["method"], settings["schedule"] = _describe(self.method), _describe(self.schedule)
         del settings["steps"]
         return dict(json.loads(json.dumps(settings, default=_plain)))
 
@@ -67,7 +67,7 @@ class Recipe:
     def has_own_code(self) -> bool:
         """Whether any part comes from outside the library, where we can't see edits to it."""
         parts = (*self.generators, self.discriminator, self.method, self.schedule)
-        return any(OWN_CODE in _describe(part) for part in parts)
+        return any(OWN_CODE in _describe(part) for part in parts) or _library_is_patched()
 
     def new_game(self, device: torch.device | str = "cpu") -> Game:
         """Fresh networks and optimisers, from torch's current random state."""
@@ -112,8 +112,24 @@ def _describe(part: Any) -> dict[str, Any]:
         )
     name = getattr(kind, "__name__", type(kind).__name__)
     ours = kind is getattr(networks, name, None) or kind is getattr(methods, name, None)
-    ours = ours and not any(  # a cell can also replace a method of one of our classes
-        getattr(member, "__module__", "") == "__main__" for _, member in inspect.getmembers(kind)
-    )
     described = {"class" if ours else OWN_CODE: name, **options}
     return described | {"arguments": arguments} if arguments else described
+
+
+def _describe_network(network: Network) -> dict[str, Any]:
+    described = _describe(network)
+    if OWN_CODE in described:  # its name may be no more than "Sequential" or "<lambda>"
+        with torch.random.fork_rng(devices=[]):
+            described["layers"] = repr(build(network))
+    return described
+
+
+def _library_is_patched() -> bool:
+    """Whether a cell has replaced a function or method of our layers, networks or methods."""
+    packages = ("cogan_lib.layers", "cogan_lib.networks", "cogan_lib.methods")
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith(packages)]
+    members = [member for module in modules for member in vars(module).values()]
+    members += [
+        inner for kind in members if isinstance(kind, type) for inner in vars(kind).values()
+    ]
+    return any(getattr(member, "__module__", "") == "__main__" for member in members)

@@ -1,5 +1,6 @@
 """A run in progress: all that must be saved for it to carry on exactly."""
 
+import contextlib
 import json
 import time
 from collections import defaultdict
@@ -114,7 +115,8 @@ class State:
             tensors[f"random/{self.device.type}"] = generator.get_rng_state(self.device)
         store.write(self.folder / store.CHECKPOINT, self._current_card(), tensors)
         self.saved_step = self.step
-        self._write_readable_copies()
+        with contextlib.suppress(PermissionError):  # Windows, while a spreadsheet has one open
+            self._write_readable_copies()
 
     def _write_readable_copies(self) -> None:
         with atomic(self.folder / "run.json") as partial:

@@ -12,6 +12,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from cogan_lib.data.dataset import Dataset
+from cogan_lib.files import remove_partial_files
 from cogan_lib.training import folders, store
 from cogan_lib.training.batches import Batches
 from cogan_lib.training.checks import check_networks
@@ -38,7 +39,7 @@ def train(
     """Train up to `steps` in all (by default the recipe's), or for `minutes` if that comes first.
 
     Call it again and it carries on. Without `out`, any change starts a new run beside the old one.
-    A recipe with your own code in it only carries on with `resume=True`.
+    With your own code in the recipe, or after the library changed, that takes `resume=True`.
     `show` is "live" (plots, in a notebook), "bar" or "nothing".
     """
     recipe = recipe if steps is None else recipe.replace(steps=steps)
@@ -46,7 +47,7 @@ def train(
         raise ValueError(f"Need a seed of 0 or more and minutes above 0, not {seed} and {minutes}.")
     device, monitor = pick_device(), Monitor(show)
     card = {"settings": recipe.settings(), "seed": int(seed), "data": data.card()}
-    card["title"] = data.title
+    card |= {"title": data.title, "code": folders.library_code()}
     folder = Path(out) if out else folders.choose_folder(recipe, card, recipe.steps, resume)
     if out:
         folders.check_free(folder)
@@ -114,8 +115,7 @@ def _only_writer(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / folders.LOCK, timeout=0):
-            for left_by_a_kill in folder.glob(".partial-*"):
-                left_by_a_kill.unlink()
+            remove_partial_files(folder)
             yield
     except Timeout:
         raise ValueError(f"Another process or notebook is training in {folder}.") from None

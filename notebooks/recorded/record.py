@@ -37,8 +37,11 @@ def keep(
 def flowers() -> None:
     data = load_data("flowers", "laptop")
     recipe = recipes.matlab_cgan(data, "laptop", width=24, batch_size=64, steps=25_000)
-    run = keep("flowers", recipe, data, [100, 1000, 3000, 10_000], weights=True)
-    metrics.score(run, data).save(HERE / "flowers" / "scores.csv")
+    runs = {"matlab-cgan": keep("flowers/matlab", recipe, data, [100, 1000, 5000, 15_000], True)}
+    settings = {"conditional": True, "mirror": True, "latent": "normal"}
+    recipe = recipes.dcgan(data, "laptop", width=24, steps=10_000, **settings)
+    runs["conditional dcgan"] = keep("flowers/dcgan", recipe, data, [], weights=True)
+    metrics.compare(runs, data).save(HERE / "flowers" / "scores.csv")
 
 
 def celeba() -> None:
@@ -65,7 +68,7 @@ def celeba() -> None:
 def chairs() -> None:
     """No weights are kept here either."""
     data, updates = load_data("chairs", "laptop"), 9000
-    dynamic = recipes.cooperative(data, "laptop", strength=10, steps=updates)
+    dynamic = recipes.cooperative(data, "laptop", steps=updates)
     fixed = dynamic.replace(schedule=Alternating(2), steps=updates // 3)
     runs = {"dynamic": keep("chairs/dynamic", dynamic, data, [])}
     runs["fixed, 2 to 1"] = keep("chairs/fixed", fixed, data, [])

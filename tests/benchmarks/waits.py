@@ -14,7 +14,7 @@ ring = load_data("ring")
 playground = Playground(recipes.cooperative(ring), ring)
 jobs = {
     "cogan --help": lambda: subprocess.check_output([sys.executable, "-m", "cogan_lib", "--help"]),
-    "flower explorer": Explorer(recorded("flowers")).refresh,
+    "flower explorer": Explorer(recorded("flowers/dcgan")).refresh,
     "playground, Train G": playground.buttons["Train G ×10"].click,
     "playground, Both": playground.buttons["Both ×100"].click,
     "voxel viewer, 32³": VoxelViewer(load_data("furniture", size=32).data.float()).refresh,
