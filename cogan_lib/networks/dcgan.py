@@ -30,6 +30,8 @@ def _dcgan_init(layer: nn.Module) -> None:
         nn.init.normal_(layer.weight, std=0.02)
         if layer.bias is not None:
             nn.init.zeros_(layer.bias)
+    elif isinstance(layer, nn.Embedding):  # as loud as the noise, it would let G ignore the noise
+        nn.init.normal_(layer.weight, std=0.02)
 
 
 class DcganGenerator(nn.Module):
