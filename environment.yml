@@ -17,6 +17,7 @@ dependencies:
   - pandas
   - papermill>=2.6
   - pillow>=11.3
+  - pillow-heif
   - platformdirs
   - pooch
   - pytest
@@ -34,4 +35,4 @@ dependencies:
   - typer
   - pip
   - pip:
-      - --editable .
+      - --editable .[test]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from cogan_lib.data.meshes import load_meshes as load_meshes
     from cogan_lib.data.named import load_data as load_data
     from cogan_lib.layers import feature2image as feature2image
+    from cogan_lib.matlab_files import load_matlab_weights as load_matlab_weights
     from cogan_lib.methods import cooperation_loss as cooperation_loss
     from cogan_lib.networks import CganDiscriminator as CganDiscriminator
     from cogan_lib.networks import CganGenerator as CganGenerator
@@ -30,6 +31,7 @@ _HOMES = {
     "load": "training.run",
     "load_data": "data.named",
     "load_images": "data.images",
+    "load_matlab_weights": "matlab_files",
     "load_meshes": "data.meshes",
     "train": "training.trainer",
 }

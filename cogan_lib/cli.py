@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from cogan_lib.files import atomic, course_home
+from cogan_lib.course.copies import FIRST, copy_course, working_course
+from cogan_lib.files import PACKAGE, atomic
 from cogan_lib.scales import resolve_scale
 
 app = typer.Typer(
@@ -28,12 +29,26 @@ Seed = Annotated[int, Option(min=0)]
 RunPath = Annotated[Path, Argument(help="A run's folder, or an exported .safetensors file.")]
 
 
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(help="Files that are already there are left alone.")],
+    student: Annotated[bool, Option("--student", help="Leave the solutions out.")] = False,
+) -> None:
+    """Copy the notebooks into a folder of your own."""
+    written, kept = copy_course(folder.expanduser(), student)
+    print(f"Copied {len(written)} notebooks to {folder}. Run `cogan lab` there.")
+    if kept:
+        print(f"Already there, and left alone: {', '.join(kept)}")
+
+
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(context: typer.Context) -> None:
     """Open JupyterLab on the first notebook. Further options go to JupyterLab."""
-    first = min(course_home().glob("[0-9]*.ipynb"))
-    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{first.name}"]
-    with subprocess.Popen([*command, *context.args], cwd=course_home()) as server:
+    folder = working_course()
+    if folder.is_relative_to(PACKAGE):  # an upgrade would delete work that was saved there
+        init(folder := Path("gan-course"))
+    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{FIRST}"]
+    with subprocess.Popen([*command, *context.args], cwd=folder) as server:
         while server.poll() is None:
             with contextlib.suppress(KeyboardInterrupt):  # JupyterLab asks before it stops
                 server.wait()
@@ -70,6 +85,8 @@ def data(
     from cogan_lib.data.named import install, load_data
 
     install(name, path)
+    if name == "celeba" and path and path.suffix.lower() in (".txt", ".csv"):
+        return print(f"Imported the list {path.name}")
     loaded = load_data(name, scale)
     print(f"{loaded.name}: {len(loaded):,} {loaded.kind}, {'×'.join(map(str, loaded.shape))} each")
 

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 def in_notebook() -> bool:
-    return "ipykernel" in sys.modules and sys.modules["IPython"].get_ipython() is not None
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
 class _NotebookLine:

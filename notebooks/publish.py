@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from cogan_lib.course.execute import without_widgets
+from cogan_lib.course.pages import without_widgets
 
 
 def publish(executed: Path, target: Path) -> None:

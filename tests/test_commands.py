@@ -73,3 +73,14 @@ def test_a_data_script_imports(cogan, tmp_path, picture, write_tree):
 def test_help_does_not_import_torch():
     check = "import sys, cogan_lib.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_init_keeps_existing_work_and_can_leave_out_solutions(cogan, tmp_path, write_tree, capsys):
+    write_tree(tmp_path, {"mine/02_layers.ipynb": b"my work"})
+    assert not cogan("init mine --student")
+    assert "left alone: 02_layers.ipynb" in capsys.readouterr().out
+    assert (tmp_path / "mine/02_layers.ipynb").read_bytes() == b"my work"
+    assert not cogan("init teacher")
+    for folder, solved in (("mine", False), ("teacher", True)):
+        text = (tmp_path / folder / "04_losses.ipynb").read_text(encoding="utf-8")
+        assert ("def hinge_loss" in text, "<details>" in text) == (True, solved)

@@ -9,11 +9,12 @@ import pytest
 import torch
 import yaml
 from IPython.core.interactiveshell import InteractiveShell
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from cogan_lib import load_data, recipes
 from cogan_lib.course.execute import execute
 from cogan_lib.course.lesson import Lesson, recorded
+from cogan_lib.course.pages import link_pages, write_page
 from cogan_lib.course.playground import Playground
 from cogan_lib.course.widgets import Explorer, VoxelViewer
 from cogan_lib.training import store
@@ -60,6 +61,17 @@ def test_a_callback_error_fails_a_papermill_run(tmp_path):
     nbformat.write(notebook, tmp_path / "in.ipynb")
     with pytest.raises(ValueError, match="callback raised ZeroDivisionError"):
         execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {})
+
+
+def test_pages_link_to_the_neighbours_that_exist(tmp_path):
+    notebooks = [tmp_path / f"0{n}_a b.ipynb" for n in range(4)]
+    for n in (3, 0, 2):
+        nbformat.write(new_notebook(cells=[new_markdown_cell(f"# <i>{n}")]), notebooks[n])
+        write_page(notebooks[n])
+        index = link_pages(notebooks, tmp_path)
+    assert re.findall(r"&lt;i&gt;(\d)", index.read_text(encoding="utf-8")) == ["0", "2", "3"]
+    page = (tmp_path / "02_a b.html").read_text(encoding="utf-8")
+    assert re.findall(r'href="(\w+)[^"]*html"', page) == ["00_a", "index", "03_a"] * 2
 
 
 def test_a_misspelt_parameter_fails_a_papermill_run(tmp_path):
@@ -123,4 +135,5 @@ def test_the_conda_environment_agrees_with_pyproject():
         "huggingface_hub": "huggingface-hub",
     }
     conda = {re.sub(r"^[\w-]+", lambda m: renamed.get(m[0], m[0]), e) for e in listed[:-1]}
-    assert conda == wanted | {"pip", "python" + project["requires-python"]}
+    from_pip = {"mat-io", "playwright"}  # conda-forge lacks them under these names
+    assert conda == wanted - from_pip | {"pip", "python" + project["requires-python"]}

@@ -1,12 +1,13 @@
 import io
 import shutil
+import tarfile
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageCms
 
 from cogan_lib import load_images
 from cogan_lib.data import cache, images
@@ -108,6 +109,55 @@ def test_pictures_load_as_a_person_sees_them():
     exif[0x0112] = 6  # turn clockwise
     top_row_white = Image.fromarray(np.array([[255, 255], [0, 0]], np.uint8))
     assert decoded(top_row_white, exif=exif)[0].tolist() == [[0, 255], [0, 255]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        *[(kind, "RGB") for kind in ("heif", "avif", "webp", "bmp", "jpeg2000", "ppm", "tga")],
+        *[("tiff", mode) for mode in ("CMYK", "LAB", "RGBA", "YCbCr")],
+        ("jpeg", "CMYK"),
+        ("gif", "RGB"),
+    ],
+)
+def test_formats_and_colour_modes(kind, mode):
+    Image.new("RGB", (64, 48), (200, 90, 30)).convert(mode).save(file := io.BytesIO(), kind)
+    assert np.abs(images.decode_image(file.getvalue(), 4).T - [200, 90, 30]).max() <= 6
+
+
+@pytest.mark.parametrize(
+    "values", [np.float32([0.2, 1]), np.float32([51, 255]), np.int32([13107, 65535]), np.uint8([51, 255])]
+)
+def test_deep_greys(values):
+    Image.fromarray(np.tile(values, (2, 1))).save(file := io.BytesIO(), "tiff")
+    assert images.decode_image(file.getvalue(), 2, channels=1)[0, 0].tolist() == [51, 255]
+
+
+def test_a_colour_profile_is_applied_unless_it_is_broken():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"tXYZ").replace(b"bXYZ", b"rXYZ").replace(b"tXYZ", b"bXYZ")
+    for profile, expected in [(swapped, [0, 0, 255]), (b"broken", [255, 0, 0])]:
+        Image.new("RGB", (2, 2), "red").save(file := io.BytesIO(), "png", icc_profile=profile)
+        assert np.abs(images.decode_image(file.getvalue(), 1).ravel() - expected).max() <= 2
+
+
+def test_limits_and_raw_files(folder, tmp_path, picture, write_tree):
+    header = tarfile.TarInfo("a/huge.png")
+    header.size = 2**40
+    (tmp_path / "huge.tar").write_bytes(header.tobuf() + bytes(1024))
+    with pytest.raises(ValueError, match="limit of 64 GiB"):
+        load_images(tmp_path / "huge.tar")
+    write_tree(folder, {"a/shot.CR2": picture(), "a/vast.ppm": b"P5 13100 13100 255 "})
+    with pytest.warns(UserWarning, match=r"(?s)vast.ppm: larger.*shot.CR2: export"):
+        assert len(load_images(folder, 8)) == 4
+
+
+def test_a_zip_that_does_not_declare_its_utf8_names(tmp_path, picture):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in ("XXXXXX/1.png", "b/1.png"):
+            archive.writestr(name, picture())
+    (tmp_path / "mac.zip").write_bytes(file.getvalue().replace(b"XXXXXX", "雏菊".encode()))
+    assert load_images(tmp_path / "mac.zip", 4).classes == ["b", "雏菊"]
 
 
 def test_an_archive_writes_nothing(tmp_path, picture):

@@ -1,23 +1,22 @@
-"""Run the notebooks through papermill, and write an HTML copy with an index."""
+"""Run the notebooks through papermill."""
 
 import ast
 import hashlib
-import html
 import sys
 import time
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from nbconvert import HTMLExporter
 
-from cogan_lib.files import course_home
+from cogan_lib.course.copies import notebooks_in, working_course
+from cogan_lib.course.pages import HEAD, link_pages, write_page
 
-HEAD = '<!doctype html><meta charset="utf-8"><title>A course on GANs</title>'
+
+NAMES = ("auto", "flowers", "mnist", "celeba", "modelnet", "chairs")  # these outrank a folder
 
 
 class _ThisPython(AsyncKernelManager):
@@ -29,18 +28,19 @@ class _ThisPython(AsyncKernelManager):
 
 
 def _choose(numbers: list[str]) -> list[Path]:
-    notebooks = {path.name[:2]: path for path in sorted(course_home().glob("[0-9]*.ipynb"))}
-    wanted = {number.zfill(2) for number in numbers} or set(notebooks)
-    if unknown := wanted - set(notebooks):
-        raise ValueError(f"No notebook {min(unknown)}. There are: {' '.join(notebooks)}.")
-    return [notebooks[number] for number in sorted(wanted)]
+    notebooks = notebooks_in(working_course())
+    known = {path.name[:2] for path in notebooks}
+    wanted = {number.zfill(2) for number in numbers} or known
+    if unknown := wanted - known:
+        raise ValueError(f"No notebook {min(unknown)}. There are: {' '.join(sorted(known))}.")
+    return [path for path in notebooks if path.name[:2] in wanted]
 
 
 def _parse(assignment: str) -> tuple[str, Any]:
     name, equals, text = assignment.partition("=")
     if not equals:
         raise ValueError(f"Write a parameter as NAME=VALUE, not {assignment!r}.")
-    if name == "dataset" and not text.isalnum() and Path(text).exists():
+    if name in ("dataset", "matlab_file") and text not in NAMES and Path(text).exists():
         return name, str(Path(text).absolute())  # the notebook runs in another folder
     try:
         return name, ast.literal_eval(text.title() if text in ("true", "false") else text)
@@ -83,36 +83,6 @@ def _is_ours(path: Path) -> bool:
     return bool(notebook.metadata.get("cogan_sources") == _sources(notebook))
 
 
-def _title(notebook: Path) -> str:
-    cells = nbformat.read(notebook, as_version=4).cells
-    return next((c.source.partition("\n")[0][2:] for c in cells if c.source[:2] == "# "), "")
-
-
-def without_widgets(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """Widgets are dead without a kernel, so leave the still picture that each one comes with."""
-    notebook.metadata.pop("widgets", None)
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-    return notebook
-
-
-def _write_html(executed: Path) -> None:
-    notebook = without_widgets(nbformat.read(executed, as_version=4))
-    page, _ = HTMLExporter().from_notebook_node(notebook, {"metadata": {"name": executed.stem}})
-    executed.with_suffix(".html").write_text(page.replace('.ipynb"', '.html"'), encoding="utf-8")
-
-
-def _write_index(out: Path) -> Path:
-    pages = [
-        p for p in sorted(course_home().glob("[0-9]*.ipynb")) if (out / f"{p.stem}.html").exists()
-    ]
-    links = [f'<li><a href="{quote(p.stem)}.html">{html.escape(_title(p))}</a></li>' for p in pages]
-    body = '<body style="font: 18px/1.8 sans-serif; margin: 3em"><h1>A course on GANs</h1><ul>'
-    (out / "index.html").write_text("\n".join([HEAD, body, *links, "</ul>"]), encoding="utf-8")
-    return out / "index.html"
-
-
 def run_course(numbers: list[str], scale: str, out: Path, assignments: list[str]) -> Path:
     """Returns the index page. Each parameter goes to the notebooks that have it."""
     notebooks, given = _choose(numbers), {"scale": scale} | dict(map(_parse, assignments))
@@ -127,7 +97,7 @@ def run_course(numbers: list[str], scale: str, out: Path, assignments: list[str]
     for notebook in notebooks:
         started, target = time.perf_counter(), out.resolve() / notebook.name
         execute(notebook, target, {name: given[name] for name in given if name in takes[notebook]})
-        _write_html(target)
-        index = _write_index(out)
+        write_page(target)
+        index = link_pages(notebooks_in(working_course()), out)
         print(f"{notebook.name}: {time.perf_counter() - started:.0f} s", flush=True)
     return index

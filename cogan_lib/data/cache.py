@@ -20,7 +20,7 @@ from cogan_lib.data.sources import Entry, class_names, open_source
 from cogan_lib.files import atomic, data_home
 from cogan_lib.progress import progress_bar
 
-VERSION = 1  # raise it when a decoder's output changes
+VERSION = 2  # raise it when a decoder's output changes
 CHUNK_FILES, CHUNK_BYTES = 256, 64 * 2**20
 Decoder = Callable[[bytes], np.ndarray]
 
@@ -103,9 +103,15 @@ def _decode_all(
 
 
 def _build(
-    folder: Path, entries: list[Entry], class_of: dict[str, str], decoder: Decoder, row_bytes: int
+    folder: Path,
+    entries: list[Entry],
+    class_of: dict[str, str],
+    decoder: Decoder,
+    row_bytes: int,
+    skipped: list[str],
 ) -> None:
     failed = _decode_all(folder, entries, decoder, row_bytes)
+    failed |= dict.fromkeys(skipped, "export it as JPEG or PNG first")
     names = sorted({entry.name for entry in entries})
     failed |= {name: "not in a class folder" for name in names if not class_of[name]}
     if failed:  # close the gaps, in a copy so that an interruption loses nothing
@@ -113,7 +119,7 @@ def _build(
             for name in names:
                 row = old.read(row_bytes)
                 new.write(b"" if name in failed else row)
-    kept = [class_of[name] for name in names if name not in failed]
+    kept = {name: class_of[name] for name in names if name not in failed}
     _write_json(folder / "index.json", {"classes": kept, "failed": failed})
     if failed:
         (folder / "decoded.bin").unlink()
@@ -127,10 +133,14 @@ def load_cached(
     *,
     settings: object,
     keep: Callable[[str, str], bool] = lambda name, class_name: True,
+    unreadable: tuple[str, ...] = (),
 ) -> Dataset:
-    """A source's decoded files. `settings` must name all that `decoder` and `keep` depend on."""
+    """A source's decoded files. `settings` must name all that `decoder` and `keep` depend on.
+
+    Files with an `unreadable` ending are named as left out, without being read.
+    """
     path = Path(path).expanduser().resolve()
-    signature = _signature(path, suffixes)
+    signature = _signature(path, [*suffixes, *unreadable])
     slot = data_home() / "decoded" / _digest(VERSION, str(path), shape, settings)
     folder = slot / signature
     slot.mkdir(parents=True, exist_ok=True)
@@ -139,13 +149,15 @@ def load_cached(
             for outdated in set(slot.glob("*/")) - {folder}:
                 shutil.rmtree(outdated, ignore_errors=True)
             folder.mkdir(exist_ok=True)
-            with open_source(path, suffixes) as entries:
+            with open_source(path, [*suffixes, *unreadable]) as found:
+                skipped = [entry.name for entry in found if entry.name.lower().endswith(unreadable)]
+                entries = [entry for entry in found if not entry.name.lower().endswith(unreadable)]
                 names = [entry.name for entry in entries]
                 class_of = dict(zip(names, class_names(names), strict=True))
                 wanted = [entry for entry in entries if keep(entry.name, class_of[entry.name])]
                 if not wanted:
                     raise ValueError(f"{path} holds no matching {' or '.join(suffixes)} files.")
-                _build(folder, wanted, class_of, decoder, math.prod(shape))
+                _build(folder, wanted, class_of, decoder, math.prod(shape), skipped)
         index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
 
     failed, count = index["failed"], len(index["classes"])
@@ -159,5 +171,6 @@ def load_cached(
         warnings.warn(f"Left out {len(failed)} of the files in {path.name}:{reasons}", stacklevel=3)
     store = folder / ("kept.bin" if failed else "decoded.bin")
     data = np.memmap(store, np.uint8, mode="c", shape=(count, *shape))  # edits stay in memory
-    classes, labels = np.unique(index["classes"], return_inverse=True)
-    return Dataset(torch.from_numpy(data), torch.from_numpy(labels), classes.tolist(), path.name)
+    classes, labels = np.unique(list(index["classes"].values()), return_inverse=True)
+    tensors = torch.from_numpy(data), torch.from_numpy(labels)
+    return Dataset(*tensors, classes.tolist(), path.name, files=list(index["classes"]))

@@ -23,6 +23,7 @@ class Dataset:
     name: str = "data"
     stand_in: bool = False
     modes: Tensor | None = field(default=None, repr=False)  # a mixture's centres, then their sd
+    files: list[str] = field(default_factory=list, repr=False)  # where each sample came from
 
     def __post_init__(self) -> None:
         self.data = torch.as_tensor(self.data)

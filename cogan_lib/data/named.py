@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch.nn.functional as F
 
-from cogan_lib.data import archives, mixtures, mnist
+from cogan_lib.data import archives, celeba, mixtures, mnist
 from cogan_lib.data.dataset import Dataset
 from cogan_lib.data.downloads import UnavailableError
 from cogan_lib.data.furniture import furniture
@@ -45,11 +45,6 @@ def _flowers(size: int) -> Dataset:
     return _named(load_images(path, size), "flowers", path, ("flower_photos.tgz",))
 
 
-def _celeba(size: int) -> Dataset:
-    faces = load_images(archives.CELEBA.find(), size, crop=True)
-    return replace(faces, name="CelebA" + f" ({len(faces):,} faces)" * (len(faces) != 202_599))
-
-
 def _modelnet(name: str, size: int, classes: list[str] | None) -> Dataset:
     path = archives.MODELNET.find()
     official = ("ModelNet40.zip", "ModelNet10.zip")
@@ -66,13 +61,16 @@ def load_data(name: str | Path, scale: str | None = None, size: int | None = Non
     """A data set by name, or a folder or archive by path. Nothing else is ever put in its place.
 
     Without a `size`, digits stay at 28 px and the rest are 16, 32 or 64 a side, by scale.
+    "celeba:Smiling+Male" labels the faces by those attributes.
     """
-    side = size or by_scale(scale, 16, 32, 64)
+    side, attributes = size or by_scale(scale, 16, 32, 64), ""
+    if str(name).startswith("celeba:"):
+        name, attributes = str(name).split(":", 1)
     loaders: dict[str | Path, Callable[[], Dataset]] = {
         "flowers": lambda: _flowers(side),
         "mnist": lambda: _resized(mnist.mnist(), size),
         "stacked-mnist": lambda: mnist.stack_digits(_resized(mnist.mnist(), size)),
-        "celeba": lambda: _celeba(side),
+        "celeba": lambda: celeba.load_celeba(side, attributes.split("+") if attributes else []),
         "modelnet": lambda: _modelnet("shapes", side, None),
         "chairs": lambda: _modelnet("chairs", side, ["chair"]),
         "digits": lambda: _resized(mnist.digits(), size),
@@ -104,6 +102,8 @@ def install(name: str, source: Path | None = None) -> None:
     by_name = {a.name: a for a in (archives.FLOWERS, archives.CELEBA, archives.MODELNET)}
     if name == "mnist":
         mnist.import_mnist(source) if source else mnist.download_mnist()
+    elif name == "celeba" and source and source.suffix.lower() in (".txt", ".csv"):
+        celeba.import_list(source)
     elif name not in by_name:
         raise ValueError(f"No published set {name!r}. They are: mnist, {', '.join(by_name)}.")
     elif source:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES = 64 * 2**30, 2_000_000  # unpacked
 SPLITS = {"train", "test", "val", "valid", "validation"}
 
 
@@ -50,6 +51,14 @@ def _read_tar(archive: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
     return file.read() if file else b""
 
 
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    """macOS and Linux write UTF-8 names without saying so. The format's own default is cp437."""
+    try:
+        return zipfile.ZipFile(path, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(path)
+
+
 @contextmanager
 def _everything(path: Path) -> Iterator[Iterator[Entry]]:
     if path.is_dir():
@@ -60,7 +69,7 @@ def _everything(path: Path) -> Iterator[Iterator[Entry]]:
         with tarfile.open(path) as tar:
             yield (Entry(m.name, m.size, partial(_read_tar, tar, m)) for m in tar if m.isfile())
     elif zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
+        with _open_zip(path) as archive:
             members = (m for m in archive.infolist() if not m.is_dir())
             yield (Entry(m.filename, m.file_size, partial(archive.read, m)) for m in members)
     else:
@@ -79,8 +88,14 @@ def open_source(path: Path, suffixes: Collection[str]) -> Iterator[list[Entry]]:
     """The visible files with these endings, in the order that is quickest to read."""
     try:
         with _everything(path) as found:
-            entries = []
-            for entry in found:
+            entries, total, packed = [], 0, path.is_file()
+            for count, entry in enumerate(found, start=1):
+                total += entry.size  # as declared, so this stops before a tar is read any further
+                if packed and (total > MAX_ARCHIVE_BYTES or count > MAX_ARCHIVE_FILES):
+                    raise ValueError(
+                        f"{path} unpacks to more than the limit of {MAX_ARCHIVE_BYTES >> 30} GiB "
+                        f"or {MAX_ARCHIVE_FILES:,} files."
+                    )
                 name = PurePosixPath(unicodedata.normalize("NFC", entry.name.replace("\\", "/")))
                 if name.suffix.lower() in suffixes and not any(map(_hidden, name.parts)):
                     entries.append(Entry(str(name), entry.size, entry.reader, entry.changed))

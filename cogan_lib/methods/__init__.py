@@ -1,5 +1,6 @@
 """Methods say what the losses are; schedules say who learns when."""
 
+from cogan_lib.methods.average import Average
 from cogan_lib.methods.cooperative import Cooperative, cooperation_loss
 from cogan_lib.methods.gan import Gan
 from cogan_lib.methods.mad_gan import MadGan
@@ -9,6 +10,7 @@ from cogan_lib.methods.schedules import Alternating, Dynamic, Game, Schedule, Si
 
 __all__ = [
     "Alternating",
+    "Average",
     "Cooperative",
     "Dynamic",
     "Game",

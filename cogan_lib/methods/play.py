@@ -1,10 +1,18 @@
 """What a loss may look at: one batch on its way through the networks."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 from torch import Tensor, nn
+
+
+def in_precision(dtype: torch.dtype, device: torch.device) -> AbstractContextManager:
+    """Networks may compute in 16 bits inside this. Weights and losses stay in 32."""
+    if dtype == torch.float32:
+        return nullcontext()
+    return torch.autocast(device.type, dtype, cache_enabled=False)
 
 
 def call(network: nn.Module, x: Tensor, labels: Tensor | None) -> Tensor:
@@ -32,12 +40,15 @@ class Play:
     fakes: list[Tensor]
     labels: Tensor | None = None
     turn: int = 1  # which generator update this would be, counted from 1
+    precision: torch.dtype = torch.float32
 
     def judge(self, samples: Tensor) -> Tensor:
         """D's output for one or more batches of N, joined end to end."""
         repeats = len(samples) // len(self.real)
         labels = None if self.labels is None else self.labels.repeat(repeats)
-        return call(self.discriminator, samples, labels).reshape(len(samples), -1).squeeze(1)
+        with in_precision(self.precision, samples.device):
+            logits = call(self.discriminator, samples, labels)
+        return logits.to(samples.dtype).reshape(len(samples), -1).squeeze(1)
 
     @cached_property
     def real_logits(self) -> Tensor:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import torch
-from torch import Tensor, nn
+from torch import GradScaler, Tensor, nn
 from torch.nn.functional import logsigmoid
 from torch.optim import Optimizer
 
+from cogan_lib.methods.average import Average
 from cogan_lib.methods.gan import Gan
-from cogan_lib.methods.play import Play, Team
+from cogan_lib.methods.play import Play, Team, in_precision
 
 Log = dict[str, Tensor]
 
@@ -25,11 +26,16 @@ class Game:
     noise: Callable[[int], Tensor]
     # Updates so far, and whatever else a schedule must remember. Saved with each checkpoint.
     counts: dict[str, int] = field(default_factory=lambda: {"g": 0, "d": 0})
+    precision: torch.dtype = torch.float32
+    # Small float16 gradients round to 0, so for that type alone this scales the losses up.
+    scaler: GradScaler = field(default_factory=lambda: GradScaler(enabled=False))
+    average: Average | None = None
 
     def play(self, real: Tensor, labels: Tensor | None = None) -> Play:
         """Draw fresh noise, and let every generator answer the real batch."""
-        fakes = self.generators(self.noise(len(real)), labels)
-        return Play(self.discriminator, real, fakes, labels, turn=self.counts["g"] + 1)
+        with in_precision(self.precision, real.device):
+            fakes = [f.to(real.dtype) for f in self.generators(self.noise(len(real)), labels)]
+        return Play(self.discriminator, real, fakes, labels, self.counts["g"] + 1, self.precision)
 
     def update(self, **losses: Tensor) -> None:
         """Move `g`, `d` or both down their own losses. All gradients are taken before any move."""
@@ -38,10 +44,13 @@ class Game:
             optimiser.zero_grad()
             # `inputs` keeps the opponent's weights out of it, and skips the work for them.
             weights = optimiser.param_groups[0]["params"]
-            loss.backward(inputs=weights, retain_graph=done < len(losses))
+            self.scaler.scale(loss).backward(inputs=weights, retain_graph=done < len(losses))
         for player in losses:
-            self.optimisers[player].step()
+            self.scaler.step(self.optimisers[player])
             self.counts[player] += 1
+        self.scaler.update()
+        if self.average is not None and "g" in losses:
+            self.average.follow(self.generators)
 
     def measure(self, play: Play) -> Log:
         """MATLAB's scores, and losses per term that mean the same under every method."""

@@ -12,12 +12,15 @@ from typing import Any
 
 import torch
 
+PRECISIONS = ("float32", "bfloat16", "float16")
+
 
 def pick_device() -> torch.device:
     """`COGAN_DEVICE` if it is set; else CUDA, Apple's MPS or the CPU, whichever works first."""
     if name := os.environ.get("COGAN_DEVICE"):
         return torch.device(name)
     if torch.cuda.is_available():
+        torch.backends.cudnn.benchmark = True  # our shapes repeat, so timing the algorithms pays
         return torch.device("cuda")
     if torch.backends.mps.is_available():
         return torch.device("mps")
@@ -31,6 +34,21 @@ def pick_device() -> torch.device:
             stacklevel=1,
         )
     return torch.device("cpu")
+
+
+def pick_precision(device: torch.device, kind: str) -> torch.dtype:
+    """`COGAN_PRECISION` if it is set; else the 16-bit type that a CUDA card has tensor cores for.
+
+    Points stay in float32, since 16 bits are too coarse for a mixture's narrow modes.
+    """
+    if name := os.environ.get("COGAN_PRECISION"):
+        if name not in PRECISIONS:
+            raise ValueError(f"COGAN_PRECISION must be one of {PRECISIONS}, not {name!r}.")
+        return getattr(torch, name)
+    if device.type != "cuda" or kind == "points":
+        return torch.float32
+    generation = torch.cuda.get_device_capability(device)[0]
+    return torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else torch.float32
 
 
 @cache

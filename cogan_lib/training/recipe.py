@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from cogan_lib import methods, networks
-from cogan_lib.methods import Alternating, Game, Gan, Schedule, Team
+from cogan_lib.methods import Alternating, Average, Game, Gan, Schedule, Team
 
 # A class or `partial(Class, width=...)`, built under the run's seed; or a module, which is copied.
 Network = Callable[[], nn.Module] | nn.Module
@@ -38,6 +38,7 @@ class Recipe:
     lr_g: float = 2e-4
     lr_d: float = 2e-4
     betas: tuple[float, float] = (0.5, 0.999)
+    average: float = 0.0  # sample from G's weights averaged over about this last share of the run
     preview_every: int = 100
     snapshots: Sequence[int] = ()  # steps at which to keep the generators' weights
 
@@ -46,6 +47,8 @@ class Recipe:
             raise ValueError("generators must be a list of one or more networks.")
         if self.latent not in ("normal", "uniform"):
             raise ValueError(f'latent must be "normal" or "uniform", not {self.latent!r}.')
+        if not 0 <= self.average <= 1:
+            raise ValueError(f"average is a share of the run, from 0 to 1, not {self.average}.")
         for name in ("steps", "batch_size", "latent_dim", "preview_every"):
             if not isinstance(value := getattr(self, name), int) or value < 1:
                 raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}.")
@@ -69,7 +72,9 @@ class Recipe:
         parts = (*self.generators, self.discriminator, self.method, self.schedule)
         return any(OWN_CODE in _describe(part) for part in parts) or _library_is_patched()
 
-    def new_game(self, device: torch.device | str = "cpu") -> Game:
+    def new_game(
+        self, device: torch.device | str = "cpu", precision: torch.dtype = torch.float32
+    ) -> Game:
         """Fresh networks and optimisers, from torch's current random state."""
         team, discriminator = Team(map(build, self.generators)), build(self.discriminator)
         optimisers: dict[str, torch.optim.Optimizer] = {}
@@ -87,7 +92,10 @@ class Recipe:
             z = torch.empty(count, self.latent_dim, device=device)
             return z.normal_() if self.latent == "normal" else z.uniform_(-1, 1)
 
-        return Game(team, discriminator, optimisers, self.method, noise)
+        game = Game(team, discriminator, optimisers, self.method, noise, precision=precision)
+        game.scaler = torch.GradScaler(torch.device(device).type, enabled=precision == torch.float16)
+        game.average = Average(team, self.average).to(device) if self.average else None
+        return game
 
 
 def build(network: Network) -> nn.Module:

@@ -14,7 +14,7 @@ from cogan_lib.data.dataset import Dataset, decode
 from cogan_lib.files import atomic
 from cogan_lib.methods.schedules import Log
 from cogan_lib.training import store
-from cogan_lib.training.devices import environment
+from cogan_lib.training.devices import environment, pick_precision
 from cogan_lib.training.model import draw_noise, predict
 from cogan_lib.training.recipe import Recipe
 from cogan_lib.training.run import snapshot_path, write_preview
@@ -31,12 +31,14 @@ class State:
         self, folder: Path, recipe: Recipe, data: Dataset, card: store.Card, device: torch.device
     ) -> None:
         self.folder, self.card, self.device = folder, card, device
-        self.game = recipe.new_game(device)
+        self.game = recipe.new_game(device, pick_precision(device, data.kind))
+        # What previews show and users sample.
+        self.generators = self.game.average.team if self.game.average else self.game.generators
         self.step = self.saved_step = 0
         self.history: dict[str, list[float]] = defaultdict(list)
         self._pending: list[Log] = []
         self._started = time.perf_counter()
-        self._versions = [environment(device)]
+        self._versions = [environment(device) | {"precision": str(self.game.precision)[6:]}]
 
         # MATLAB's validation set: five rows, a class to each column. Ten classes are plenty.
         count, self._labels = PREVIEW_COUNTS[data.kind], None
@@ -77,26 +79,29 @@ class State:
     def preview(self) -> Tensor:
         self.collect()
         with torch.random.fork_rng(devices=[]):  # looking must not change the run
-            output = predict(self.game.generators, self._z, self._labels)
+            output = predict(self.generators, self._z, self._labels)
         samples = torch.stack([decode(batch) for batch in output])
         write_preview(self.folder, self.step, samples)
         return samples
 
     def snapshot(self) -> None:
-        weights = store.prefixed("generators", self.game.generators.state_dict())
+        weights = store.prefixed("generators", self.generators.state_dict())
         store.write(snapshot_path(self.folder, self.step), self._current_card(), weights)
 
     def _current_card(self) -> store.Card:
         return self.card | {
             "step": self.step,
             "counts": self.game.counts,
+            "scaler": self.game.scaler.state_dict(),
             "versions": self._versions,
         }
 
     def save(self) -> None:
         self.collect()
         game = self.game
-        tensors = store.prefixed("generators", game.generators.state_dict())
+        tensors = store.prefixed("generators", self.generators.state_dict())
+        if game.average:
+            tensors |= store.prefixed("unaveraged", game.generators.state_dict())
         tensors |= store.prefixed("discriminator", game.discriminator.state_dict())
         weights = (
             w for network in (game.generators, game.discriminator) for w in network.parameters()
@@ -128,12 +133,15 @@ class State:
             np.savetxt(partial, table, "%.7g", ",", header=",".join(["step", *names]), comments="")
 
     def restore(self) -> None:
-        groups = ("generators", "discriminator", "adam", "history", "random")
+        groups = ("generators", "unaveraged", "discriminator", "adam", "history", "random")
         card, saved = store.read(self.folder / store.CHECKPOINT, *groups)
         if not saved["random"]:
             raise ValueError(f"{self.folder} is a recording, with too little in it to resume.")
         try:
-            self.game.generators.load_state_dict(saved["generators"])
+            self.generators.load_state_dict(saved["generators"])
+            if self.game.average:
+                self.game.generators.load_state_dict(saved["unaveraged"])
+                self.game.average.count.fill_(card["counts"]["g"])
             self.game.discriminator.load_state_dict(saved["discriminator"])
         except RuntimeError as error:
             raise ValueError(f"The networks don't match those in {self.folder}. {error}") from None
@@ -154,6 +162,8 @@ class State:
             else:  # moved from another kind of device
                 generator.manual_seed(card["seed"] + card["step"])
         self.game.counts = card["counts"]
+        if card.get("scaler"):
+            self.game.scaler.load_state_dict(card["scaler"])
         self.step = self.saved_step = card["step"]
         self.history.update({name: column.tolist() for name, column in saved["history"].items()})
         self._started = time.perf_counter() - (self.history["seconds"][-1] if self.step else 0)

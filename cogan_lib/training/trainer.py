@@ -19,6 +19,7 @@ from cogan_lib.training.checks import check_networks
 from cogan_lib.training.devices import pick_device
 from cogan_lib.training.monitor import Monitor
 from cogan_lib.training.recipe import Recipe
+from cogan_lib.training.replay import replayed_if_asked
 from cogan_lib.training.run import Run
 from cogan_lib.training.state import State
 
@@ -82,13 +83,12 @@ def _loop(state: State, recipe: Recipe, data: Dataset, monitor: Monitor, seconds
         seed=state.card["seed"],
         device=state.device,
     )
+    schedule = replayed_if_asked(recipe, state.game, state.device)
     started = saved = time.perf_counter()
     with _interrupt_between_steps() as interrupted:
         while state.step < recipe.steps:
             real, labels = batches[state.step]
-            state.log(
-                recipe.schedule.step(state.game, real, labels if recipe.conditional else None)
-            )
+            state.log(schedule.step(state.game, real, labels if recipe.conditional else None))
             monitor.advance()
 
             now = time.perf_counter()
