@@ -25,6 +25,7 @@ app = typer.Typer(
 Scale = Annotated[
     str | None, Option(help="smoke, laptop or paper. [default: COGAN_SCALE, or laptop]")
 ]
+RECIPE_NAMES = "fast-cgan, matlab-gan, matlab-cgan, dcgan, mad-gan, independent or cooperative."
 Seed = Annotated[int, Option(min=0)]
 RunPath = Annotated[Path, Argument(help="A run's folder, or an exported .safetensors file.")]
 
@@ -93,14 +94,13 @@ def data(
 
 @app.command()
 def train(
-    recipe: Annotated[
-        str, Argument(help="matlab-gan, matlab-cgan, dcgan, mad-gan, independent or cooperative.")
-    ],
+    recipe: Annotated[str, Argument(help=RECIPE_NAMES)],
     data: Annotated[str, Option(help="A data set's name, or a folder or archive.")],
     out: Annotated[Path, Option(help="The run's folder.")],
     scale: Scale = None,
     steps: Annotated[int | None, Option(min=1, help="In all. [default: the recipe's]")] = None,
     minutes: Annotated[float | None, Option(help="Stop after this long, if sooner.")] = None,
+    size: Annotated[int | None, Option(min=8, help="Pixels a side. [default: by scale]")] = None,
     seed: Seed = 0,
     resume: Annotated[bool, Option("--resume", help="Even if the library has changed.")] = False,
 ) -> None:
@@ -110,7 +110,8 @@ def train(
 
     if recipe not in RECIPES:
         raise ValueError(f"No recipe {recipe!r}. The recipes are: {', '.join(RECIPES)}.")
-    loaded = cogan_lib.load_data(data, scale)
+    full_size = recipe == "fast-cgan" and resolve_scale(scale) == "laptop"
+    loaded = cogan_lib.load_data(data, "paper" if full_size else scale, size)
     chosen = RECIPES[recipe](loaded, scale)
     try:
         run = cogan_lib.train(
@@ -119,7 +120,7 @@ def train(
     except KeyboardInterrupt as stop:
         print(f"Interrupted. {stop}")
         raise
-    print(f"{out} holds {recipe} on {loaded.title} at step {run.step:,}.")
+    print(f"{out} holds {chosen.name} on {loaded.title} at step {run.step:,}.")
 
 
 @app.command()

@@ -8,18 +8,28 @@ from functools import partial
 from typing import Any
 
 from cogan_lib import networks as nets
+from cogan_lib import pretrained
 from cogan_lib.data.dataset import Dataset
-from cogan_lib.methods import Alternating, Cooperative, Dynamic, MadGan, MatlabGan, Simultaneous
-from cogan_lib.scales import by_scale
+from cogan_lib.data.downloads import UnavailableError
+from cogan_lib.methods import Alternating, Cooperative, Dynamic, GuidedHinge, MadGan, MatlabGan, Simultaneous
+from cogan_lib.networks import frozen
+from cogan_lib.networks.matlab import MIN_SIZE
+from cogan_lib.scales import by_scale, resolve_scale
 from cogan_lib.training.recipe import Network, Recipe
+
+
+def _square_size(data: Dataset, recipe: str) -> int:
+    if data.kind != "images" or not data.shape[1] == data.shape[2] >= MIN_SIZE:
+        raise ValueError(
+            f"{recipe} needs square images of {MIN_SIZE} px or more, not {data.kind} of {data.shape}."
+        )
+    return data.shape[-1]
 
 
 def _matlab(data: Dataset, scale: str | None, width: int | None) -> tuple[dict, dict]:
     """What the two MathWorks examples share: the networks' sizes, and the training settings."""
-    if data.kind != "images" or data.shape[1] != data.shape[2]:
-        raise ValueError(f"The MATLAB recipes need square images, not {data.kind} of {data.shape}.")
-    width = width or by_scale(scale, 4, 16, 64)
-    return {"width": width, "size": data.shape[-1], "channels": data.shape[0]}, {
+    width, size = width or by_scale(scale, 4, 16, 64), _square_size(data, "A MATLAB recipe")
+    return {"width": width, "size": size, "channels": data.shape[0]}, {
         "schedule": Simultaneous(),
         "batch_size": by_scale(scale, 16, 32, 128),
         "steps": by_scale(scale, 20, 3000, 500 * max(len(data) // 128, 1)),  # 500 epochs
@@ -59,6 +69,53 @@ def matlab_cgan(
     discriminator = partial(nets.CganDiscriminator, **sizes, dropout=dropout)
     recipe = Recipe("matlab-cgan", [generator], discriminator, MatlabGan(flip), **settings)
     return recipe.replace(**{"conditional": True} | changes)
+
+
+def fast_cgan(
+    data: Dataset,
+    scale: str | None = None,
+    *,
+    width: int | None = None,
+    canvas: int | None = None,
+    features: bool | None = None,
+    **changes: Any,
+) -> Recipe:
+    """Our conditional GAN for a few minutes of a CPU. Notebook 07 measures each of its ideas.
+
+    The networks work on `canvas` pixels a side: by default half the data's, but at least 32.
+    `features` says whether D has a pretrained network. By default it has, where that can be had.
+    """
+    size = _square_size(data, "fast-cgan")
+    if features is None:
+        features = resolve_scale(scale) != "smoke" and _can_get_features()
+    width, canvas = width or by_scale(scale, 4, 24, 24), canvas or max(size // 2, min(size, 32))
+    sizes = {"shape": data.shape, "num_classes": len(data.classes), "canvas": canvas}
+    settings: dict[str, Any] = {
+        "name": "fast-cgan" if features else "fast-cgan on pixels alone",
+        "method": GuidedHinge(),
+        "schedule": Simultaneous(),
+        "conditional": True,
+        "steps": by_scale(scale, 20, 5000, 50_000),
+        "batch_size": 16,
+        "mirror": data.shape[0] == 3,  # grey pictures are often writing
+        "latent_dim": 24,
+        "lr_g": 2e-3,
+        "lr_d": 2e-3,
+        "betas": (0.0, 0.99),
+        "average": 0.08,
+        "typical": 0.5 if features else 1.0,
+    } | changes
+    generator = partial(nets.FastGenerator, **sizes, width=width, latent_dim=settings["latent_dim"])
+    critic = partial(nets.FastDiscriminator, **sizes, width=width * 8 // 3, features=features)
+    return Recipe(**{"generators": [generator], "discriminator": critic} | settings)
+
+
+def _can_get_features() -> bool:
+    try:
+        return bool(pretrained.weights_file(frozen.NETWORK))
+    except UnavailableError as error:
+        print(f"{error} Training on pixels alone, which learns more slowly.")
+        return False
 
 
 def _settings(data: Dataset, scale: str | None) -> dict[str, Any]:
@@ -168,5 +225,5 @@ def mad_gan(
 
 RECIPES: dict[str, Callable[..., Recipe]] = {
     function.__name__.replace("_", "-"): function
-    for function in (matlab_gan, matlab_cgan, dcgan, mad_gan, independent, cooperative)
+    for function in (matlab_gan, matlab_cgan, fast_cgan, dcgan, mad_gan, independent, cooperative)
 }

@@ -3,6 +3,7 @@
 from cogan_lib.methods.average import Average
 from cogan_lib.methods.cooperative import Cooperative, cooperation_loss
 from cogan_lib.methods.gan import Gan
+from cogan_lib.methods.guided import GuidedHinge
 from cogan_lib.methods.mad_gan import MadGan
 from cogan_lib.methods.matlab import MatlabGan, flip_labels
 from cogan_lib.methods.play import Play, Team
@@ -15,6 +16,7 @@ __all__ = [
     "Dynamic",
     "Game",
     "Gan",
+    "GuidedHinge",
     "MadGan",
     "MatlabGan",
     "Play",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import GradScaler, Tensor, nn
 from torch.nn.functional import logsigmoid
+from torch.nn.utils import parametrize
 from torch.optim import Optimizer
 
 from cogan_lib.methods.average import Average
@@ -74,7 +75,8 @@ class Simultaneous:
 
     def step(self, game: Game, real: Tensor, labels: Tensor | None) -> Log:
         play = game.play(real, labels)
-        loss_d, loss_g = game.method.discriminator_loss(play), game.method.generator_loss(play)
+        with parametrize.cached():  # D's spectral norms are the same for real and fake
+            loss_d, loss_g = game.method.discriminator_loss(play), game.method.generator_loss(play)
         game.update(g=loss_g, d=loss_d)
         return game.measure(play) | {"loss_g": loss_g, "loss_d": loss_d}
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from cogan_lib import pretrained
 from cogan_lib.data.dataset import Dataset
-from cogan_lib.data.downloads import UnavailableError, answers
+from cogan_lib.data.downloads import UnavailableError
 from cogan_lib.files import atomic, data_home
 from cogan_lib.metrics.digits import WEIGHTS, digit_classifier
 from cogan_lib.progress import progress_bar
@@ -58,29 +58,19 @@ class Judge:
 
 @cache
 def _timm_judge(name: str) -> Judge:
-    import huggingface_hub as hub
     import timm
 
     config = timm.get_pretrained_cfg(name) if timm.is_model(name) else None
-    if config is None or not config.hf_hub_id:
+    if config is None or not (config.hf_hub_id or "").startswith("timm/"):
         raise ValueError(f'No feature network {name!r}. Use "digits", "random" or a timm model.')
-    repository = config.hf_hub_id
-    weights = hub.try_to_load_from_cache(repository, "model.safetensors")
-    if not isinstance(weights, str):
-        if not answers(hub.constants.ENDPOINT):
-            raise UnavailableError(f"Can't download {name}: Hugging Face doesn't answer.")
-        try:
-            weights = hub.hf_hub_download(repository, "model.safetensors")
-        except OSError as error:
-            raise UnavailableError(f"Can't download {name}: {error}") from error
-    options: dict[str, Any] = {"pretrained_cfg_overlay": {"file": weights}, "num_classes": 0}
+    full_name = config.hf_hub_id.removeprefix("timm/")
+    options: dict[str, Any] = {"num_classes": 0}
     side = SIDE
     if name.startswith("vit_"):  # a transformer must be told the size
         options["img_size"] = SIDE
     elif config.fixed_input_size:
         side = config.input_size[-1]
-    with torch.random.fork_rng(devices=[]):
-        model = timm.create_model(name, pretrained=True, **options).to(pick_device()).eval()
+    model = pretrained.frozen_network(full_name, **options).to(pick_device())
     mean, sd = (torch.tensor(values)[:, None, None] for values in (config.mean, config.std))
 
     def network(images: Tensor) -> Tensor:
@@ -90,7 +80,7 @@ def _timm_judge(name: str) -> Judge:
     return Judge(
         f"{'DINOv2-small' if name == DINO else name} at {side} px",
         network,
-        Path(weights).parent.name,
+        pretrained.weights_file(full_name).parent.name,
         slow=True,
     )
 

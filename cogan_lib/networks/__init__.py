@@ -1,6 +1,7 @@
 """Generators and discriminators. A saved run can rebuild these by name, and nothing else."""
 
 from cogan_lib.networks.dcgan import DcganDiscriminator, DcganGenerator, ResizeGenerator
+from cogan_lib.networks.fast import FastDiscriminator, FastGenerator
 from cogan_lib.networks.matlab import (
     CganDiscriminator,
     CganGenerator,
@@ -14,6 +15,8 @@ __all__ = [
     "CganGenerator",
     "DcganDiscriminator",
     "DcganGenerator",
+    "FastDiscriminator",
+    "FastGenerator",
     "GanDiscriminator",
     "GanGenerator",
     "MlpDiscriminator",

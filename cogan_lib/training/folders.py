@@ -79,7 +79,7 @@ def check_free(folder: Path) -> None:
 
 def check_resumable(folder: Path, recipe: Recipe, card: store.Card, resume: bool) -> None:
     saved, _ = store.read(folder / store.CHECKPOINT)
-    added_since = {"average": Recipe.average}  # a run that lacks a setting had its default
+    added_since = {"average": 0.0, "typical": 1.0}  # what runs saved without these settings did
     if changes := list(_differences(added_since | _identity(saved), _identity(card))):
         raise ValueError(
             f"{folder} holds a different run: {'; '.join(changes)}. Choose another folder."

@@ -24,13 +24,17 @@ class Monitor:
 
             self.view = LiveView()
 
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            print(text)
+
     @contextmanager
     def watching(self, state: State, steps: int) -> Iterator[None]:
         self.state, self.times = state, [time.perf_counter()]
         name = state.card["settings"]["name"]
-        if state.step and not self.quiet:
+        if state.step:
             doing = "resuming" if state.step < steps else "loading it"
-            print(f"{state.folder.name} already has {state.step:,} steps; {doing}.")
+            self.say(f"{state.folder.name} already has {state.step:,} steps; {doing}.")
         if self.quiet or state.step >= steps:
             self.bar = None
             yield

@@ -39,6 +39,7 @@ class Recipe:
     lr_d: float = 2e-4
     betas: tuple[float, float] = (0.5, 0.999)
     average: float = 0.0  # sample from G's weights averaged over about this last share of the run
+    typical: float = 1.0  # train on this share of the data, chosen by D's `describe`
     preview_every: int = 100
     snapshots: Sequence[int] = ()  # steps at which to keep the generators' weights
 
@@ -47,8 +48,8 @@ class Recipe:
             raise ValueError("generators must be a list of one or more networks.")
         if self.latent not in ("normal", "uniform"):
             raise ValueError(f'latent must be "normal" or "uniform", not {self.latent!r}.')
-        if not 0 <= self.average <= 1:
-            raise ValueError(f"average is a share of the run, from 0 to 1, not {self.average}.")
+        if not (0 <= self.average <= 1 and 0 < self.typical <= 1):
+            raise ValueError(f"average and typical are shares, not {self.average}, {self.typical}.")
         for name in ("steps", "batch_size", "latent_dim", "preview_every"):
             if not isinstance(value := getattr(self, name), int) or value < 1:
                 raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}.")

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
 
-from cogan_lib.data.dataset import Dataset
+from cogan_lib.data.dataset import Dataset, encode
 from cogan_lib.files import remove_partial_files
 from cogan_lib.training import folders, store
 from cogan_lib.training.batches import Batches
@@ -22,6 +23,7 @@ from cogan_lib.training.recipe import Recipe
 from cogan_lib.training.replay import replayed_if_asked
 from cogan_lib.training.run import Run
 from cogan_lib.training.state import State
+from cogan_lib.training.typical import most_typical, some_rows
 
 SAVE_SECONDS = 60.0
 
@@ -46,6 +48,7 @@ def train(
     recipe = recipe if steps is None else recipe.replace(steps=steps)
     if seed < 0 or (minutes is not None and not minutes > 0):
         raise ValueError(f"Need a seed of 0 or more and minutes above 0, not {seed} and {minutes}.")
+    deadline = time.perf_counter() + 60 * (minutes or math.inf)
     device, monitor = pick_device(), Monitor(show)
     card = {"settings": recipe.settings(), "seed": int(seed), "data": data.card()}
     card |= {"title": data.title, "code": folders.library_code()}
@@ -66,15 +69,22 @@ def train(
                 folders.check_resumable(folder, recipe, card, resume)
                 state.restore()
             else:
+                if calibrate := getattr(state.game.discriminator, "calibrate", None):
+                    calibrate(encode(data.data[some_rows(data, 128)].to(device)))
                 state.save()
+            if recipe.typical < 1 and state.step < recipe.steps:
+                describe: Any = state.game.discriminator.describe
+                everything, data = len(data), most_typical(data, recipe.typical, describe, device)
+                if len(data) < everything:
+                    monitor.say(f"Training on {len(data):,} typical pictures of {everything:,}.")
             with monitor.watching(state, recipe.steps):
-                _loop(state, recipe, data, monitor, 60 * (minutes or math.inf))
+                _loop(state, recipe, data, monitor, deadline)
             run = Run(folder, list(state.game.generators) if recipe.has_own_code else None)
     monitor.finish(run)
     return run
 
 
-def _loop(state: State, recipe: Recipe, data: Dataset, monitor: Monitor, seconds: float) -> None:
+def _loop(state: State, recipe: Recipe, data: Dataset, monitor: Monitor, deadline: float) -> None:
     batches = Batches(
         data,
         recipe.batch_size,
@@ -84,7 +94,7 @@ def _loop(state: State, recipe: Recipe, data: Dataset, monitor: Monitor, seconds
         device=state.device,
     )
     schedule = replayed_if_asked(recipe, state.game, state.device)
-    started = saved = time.perf_counter()
+    saved = time.perf_counter()
     with _interrupt_between_steps() as interrupted:
         while state.step < recipe.steps:
             real, labels = batches[state.step]
@@ -92,7 +102,7 @@ def _loop(state: State, recipe: Recipe, data: Dataset, monitor: Monitor, seconds
             monitor.advance()
 
             now = time.perf_counter()
-            last = state.step == recipe.steps or now - started > seconds or interrupted.is_set()
+            last = state.step == recipe.steps or now > deadline or interrupted.is_set()
             if state.step in recipe.snapshots:
                 state.snapshot()
             if (
