@@ -69,8 +69,8 @@ class SameConvTranspose2d(nn.ConvTranspose2d):
         super().__init__(inputs, outputs, kernel_size, stride, (kernel_size - stride) // 2)
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
-        height, width = x.shape[-2] * self.stride[0], x.shape[-1] * self.stride[1]
-        return super().forward(x)[..., :height, :width]
+        odd = (self.kernel_size[0] - self.stride[0]) % 2
+        return F.pad(super().forward(x), (0, -odd, 0, -odd))  # unlike a slice, keeps the layout
 
 
 def matlab_init(layer: nn.Module) -> None:

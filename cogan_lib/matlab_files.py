@@ -1,4 +1,4 @@
-"""Weights from a `dlnetwork` that MATLAB saved. MATLAB isn't needed, and no code in the file runs."""
+"""Weights from a `dlnetwork` that MATLAB saved. It needs no MATLAB, and runs no code."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -11,7 +11,15 @@ from cogan_lib import networks as nets
 from cogan_lib import pretrained
 from cogan_lib.data.dataset import Dataset
 from cogan_lib.data.downloads import UnavailableError
-from cogan_lib.methods import Alternating, Cooperative, Dynamic, GuidedHinge, MadGan, MatlabGan, Simultaneous
+from cogan_lib.methods import (
+    Alternating,
+    Cooperative,
+    Dynamic,
+    GuidedHinge,
+    MadGan,
+    MatlabGan,
+    Simultaneous,
+)
 from cogan_lib.networks import frozen
 from cogan_lib.networks.matlab import MIN_SIZE
 from cogan_lib.scales import by_scale, resolve_scale
@@ -21,7 +29,7 @@ from cogan_lib.training.recipe import Network, Recipe
 def _square_size(data: Dataset, recipe: str) -> int:
     if data.kind != "images" or not data.shape[1] == data.shape[2] >= MIN_SIZE:
         raise ValueError(
-            f"{recipe} needs square images of {MIN_SIZE} px or more, not {data.kind} of {data.shape}."
+            f"{recipe} needs square images, {MIN_SIZE} px or more, not {data.kind} of {data.shape}."
         )
     return data.shape[-1]
 
@@ -84,18 +92,22 @@ def fast_cgan(
 
     The networks work on `canvas` pixels a side: by default half the data's, but at least 32.
     `features` says whether D has a pretrained network. By default it has, where that can be had.
+    `paper` scale has time for the full size and for all of the data.
     """
     size = _square_size(data, "fast-cgan")
     if features is None:
         features = resolve_scale(scale) != "smoke" and _can_get_features()
-    width, canvas = width or by_scale(scale, 4, 24, 24), canvas or max(size // 2, min(size, 32))
-    sizes = {"shape": data.shape, "num_classes": len(data.classes), "canvas": canvas}
+    hurried = resolve_scale(scale) != "paper"
+    width = width or by_scale(scale, 4, 24, 36)
+    canvas = canvas or (max(size // 2, min(size, 32)) if hurried else size)
+    sizes: dict[str, Any] = {"shape": data.shape, "num_classes": len(data.classes)}
+    sizes["canvas"] = canvas
     settings: dict[str, Any] = {
         "name": "fast-cgan" if features else "fast-cgan on pixels alone",
         "method": GuidedHinge(),
         "schedule": Simultaneous(),
         "conditional": True,
-        "steps": by_scale(scale, 20, 5000, 50_000),
+        "steps": by_scale(scale, 20, 5000, 20_000),
         "batch_size": 16,
         "mirror": data.shape[0] == 3,  # grey pictures are often writing
         "latent_dim": 24,
@@ -103,11 +115,12 @@ def fast_cgan(
         "lr_d": 2e-3,
         "betas": (0.0, 0.99),
         "average": 0.08,
-        "typical": 0.5 if features else 1.0,
+        "typical": 0.5 if features and hurried else 1.0,
     } | changes
     generator = partial(nets.FastGenerator, **sizes, width=width, latent_dim=settings["latent_dim"])
     critic = partial(nets.FastDiscriminator, **sizes, width=width * 8 // 3, features=features)
-    return Recipe(**{"generators": [generator], "discriminator": critic} | settings)
+    parts: dict[str, Any] = {"generators": [generator], "discriminator": critic}
+    return Recipe(**parts | settings)
 
 
 def _can_get_features() -> bool:

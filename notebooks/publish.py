@@ -3,12 +3,26 @@
 Cells tagged `shows-data` lose theirs, since the data sets aren't ours to republish.
 """
 
+import base64
+import io
 import sys
 from pathlib import Path
 
 import nbformat
+from PIL import Image
 
 from cogan_lib.course.pages import without_widgets
+
+
+def shrink(data: dict[str, str]) -> None:
+    """Store a large picture as JPEG, which keeps a notebook of sample grids under 1 MB."""
+    if len(data.get("image/png", "")) > 80_000:
+        picture, file = (
+            Image.open(io.BytesIO(base64.b64decode(data.pop("image/png")))),
+            io.BytesIO(),
+        )
+        picture.convert("RGB").save(file, "jpeg", quality=80, subsampling=0, optimize=True)
+        data["image/jpeg"] = base64.b64encode(file.getvalue()).decode()
 
 
 def publish(executed: Path, target: Path) -> None:
@@ -22,6 +36,7 @@ def publish(executed: Path, target: Path) -> None:
         hidden = "shows-data" in cell.metadata.get("tags", [])
         cell.outputs, cell.execution_count = [] if hidden else results[cell.id].outputs, count
         for output in cell.outputs:
+            shrink(output.get("data", {}))
             if "execution_count" in output:
                 output.execution_count = count
     nbformat.write(notebook, target)

@@ -36,7 +36,13 @@ def lab(home):
     env = os.environ | dict.fromkeys([*names, "JUPYTERLAB_WORKSPACES_DIR"], str(home / "jupyter"))
     env |= {"JUPYTERLAB_SETTINGS_DIR": str(home / "settings")}
     env.pop("MPLBACKEND", None)
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser", *OFFLINE]
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        "--expose-app-in-browser",
+        *OFFLINE,
+    ]
     command = [sys.executable, "-m", "cogan_lib", "lab", *options]
     server = subprocess.Popen(command, cwd=home / "course", env=env, start_new_session=True)
     try:

@@ -66,4 +66,8 @@ def test_faces_by_attribute_and_split(tmp_path, picture, write_tree):
 def test_the_real_lists(real_data):
     table = celeba.read_list(real_data / "celeba/list_attr_celeba.txt")
     assert (table.shape, table.columns[0]) == ((16_500, 40), "5_o_Clock_Shadow")
-    assert set(celeba.read_list(real_data / "celeba/list_eval_partition.txt")["partition"]) <= {0, 1, 2}
+    assert set(celeba.read_list(real_data / "celeba/list_eval_partition.txt")["partition"]) <= {
+        0,
+        1,
+        2,
+    }

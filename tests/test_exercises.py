@@ -18,7 +18,9 @@ def tagged(notebook, tag):
 @pytest.mark.parametrize("path", notebooks_in(course_home()), ids=lambda path: path.stem)
 def test_a_lessons_exercise(path, capsys):
     notebook = nbformat.read(path, 4)
-    (questions,) = (c.source.split("## Exercises")[1] for c in notebook.cells if "## Exer" in c.source)
+    (questions,) = (
+        c.source.split("## Exercises")[1] for c in notebook.cells if "## Exer" in c.source
+    )
     (blank,), (answers,) = tagged(notebook, "exercise"), tagged(notebook, "solution")
     numbers = re.findall(r"^\d\.", questions, re.M)
     assert 2 <= len(numbers) <= 4

@@ -22,7 +22,7 @@ def untrained_features(monkeypatch):
         with torch.random.fork_rng():
             torch.manual_seed(0)
             model = timm.create_model(name, bn_momentum=1.0).requires_grad_(False)
-            model(torch.randn(4, 3, 64, 64))
+            model(2.2 * (torch.rand(16, 3, 96, 96) * 2 - 1) + 0.2)
         return model.eval()
 
     monkeypatch.setattr(pretrained, "frozen_network", network)
@@ -52,7 +52,8 @@ def test_the_hinge_losses_and_who_trains_the_classifier():
     fake = torch.tensor([[1.0, -3.0, -2.0]], requires_grad=True)
     play, method = Play(nn.Identity(), real, [fake]), GuidedHinge(guidance=0.1)
     assert method.generator_loss(play).item() == pytest.approx(1 + 0.2)
-    assert (loss := method.discriminator_loss(play)).item() == pytest.approx(0.5 + 1 + 0.5)
+    loss = method.discriminator_loss(play)
+    assert loss.item() == pytest.approx(0.5 + 1 + 0.5)
     loss.backward()
     assert (real.grad[0, -1], fake.grad[0, -1]) == (-1, 0)
 

@@ -14,11 +14,25 @@ from cogan_lib.training.batches import Batches
 
 @pytest.mark.parametrize(
     ("generation", "kind", "expected"),
-    [(9, "images", "bfloat16"), (7, "voxels", "float16"), (6, "images", "float32"), (9, "points", "float32")],
+    [
+        (9, "images", "bfloat16"),
+        (7, "voxels", "float16"),
+        (6, "images", "float32"),
+        (9, "points", "float32"),
+    ],
 )
 def test_each_card_gets_its_precision(generation, kind, expected, monkeypatch):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (generation, 0))
     assert devices.pick_precision(torch.device("cuda"), kind) == getattr(torch, expected)
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_a_cpu_uses_16_bits_only_where_they_pay(native, monkeypatch):
+    capabilities = {"avx512_bf16": native}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities, raising=False)
+    cases = [("images", devices.WIDE), ("images", 1000), ("voxels", devices.WIDE)]
+    found = [devices.pick_precision(torch.device("cpu"), *case) == torch.bfloat16 for case in cases]
+    assert found == [native, False, False]
 
 
 @pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])

@@ -126,7 +126,8 @@ def test_formats_and_colour_modes(kind, mode):
 
 
 @pytest.mark.parametrize(
-    "values", [np.float32([0.2, 1]), np.float32([51, 255]), np.int32([13107, 65535]), np.uint8([51, 255])]
+    "values",
+    [np.float32([0.2, 1]), np.float32([51, 255]), np.int32([13107, 65535]), np.uint8([51, 255])],
 )
 def test_deep_greys(values):
     Image.fromarray(np.tile(values, (2, 1))).save(file := io.BytesIO(), "tiff")

@@ -131,7 +131,7 @@ def test_real_features_are_cached_by_content(images):
 
 
 def test_offline_the_judge_says_that_it_is_random(images, monkeypatch):
-    monkeypatch.setattr(features, "answers", lambda url: False)
+    monkeypatch.setattr("cogan_lib.pretrained.answers", lambda url: False)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     assert "random" in metrics.judge_for(images, scale="laptop").name
     with pytest.raises(UnavailableError):

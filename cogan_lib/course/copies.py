@@ -25,7 +25,9 @@ def copy_course(folder: Path, student: bool = False) -> tuple[list[str], list[st
         notebook = json.loads(source.read_bytes())
         if student:
             cells = notebook["cells"]
-            cells[:] = [cell for cell in cells if "solution" not in cell["metadata"].get("tags", [])]
+            cells[:] = [
+                cell for cell in cells if "solution" not in cell["metadata"].get("tags", [])
+            ]
         try:
             with (folder / source.name).open("x", encoding="utf-8", newline="\n") as file:
                 file.write(json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")

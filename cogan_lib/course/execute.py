@@ -15,7 +15,6 @@ from jupyter_client.manager import AsyncKernelManager
 from cogan_lib.course.copies import notebooks_in, working_course
 from cogan_lib.course.pages import HEAD, link_pages, write_page
 
-
 NAMES = ("auto", "flowers", "mnist", "celeba", "modelnet", "chairs")  # these outrank a folder
 
 
@@ -60,7 +59,7 @@ def execute(notebook: Path, target: Path, parameters: dict[str, Any]) -> None:
             cwd=target.parent,
             progress_bar=sys.stderr.isatty(),
             request_save_on_cell_execute=False,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         raise ValueError(f"{target} stopped at {error.ename}: {error.evalue}") from None

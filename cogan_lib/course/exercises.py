@@ -1,4 +1,4 @@
-"""Instant feedback on a coding exercise. It never raises, so Run All goes on past an unfinished one."""
+"""Instant feedback on a coding exercise. It never raises, so it never stops Run All."""
 
 from collections.abc import Callable
 from copy import deepcopy

@@ -35,7 +35,10 @@ def read_list(path: Path) -> "pd.DataFrame":
         raise ValueError(f"{path} has no rows such as '000001.jpg -1 1 …' in UTF-8.")
     if odd := ROW.sub("", text[first.start() :]).strip():
         raise ValueError(f"{path} has a row with no picture's name: {odd.splitlines()[0][:60]!r}.")
-    width, heading = len(first[2].split()), text[: first.start()].strip().rpartition("\n")[2].split()
+    width, heading = (
+        len(first[2].split()),
+        text[: first.start()].strip().rpartition("\n")[2].split(),
+    )
     names = heading[-width:] if width > 1 else ["partition"]
     rows = ROW.findall(text)
     if len(names) != width or len(heading) > width + 2:
@@ -72,13 +75,17 @@ def _rows(kind: str, faces: Dataset) -> "pd.DataFrame":
     return table.loc[numbers]
 
 
-def load_celeba(size: int = 64, attributes: Sequence[str] = (), split: str | None = None) -> Dataset:
+def load_celeba(
+    size: int = 64, attributes: Sequence[str] = (), split: str | None = None
+) -> Dataset:
     """The imported faces, with a class for each combination of `attributes` that occurs."""
     if split not in (None, *SPLITS) or len(attributes) > MAX_ATTRIBUTES:
         raise ValueError(f"Need a split among {SPLITS}, and {MAX_ATTRIBUTES} attributes at most.")
     faces = load_images(CELEBA.find(), size, crop=True)
     if split:
-        keep = torch.tensor(_rows("partition", faces)["partition"].to_numpy() == SPLITS.index(split))
+        keep = torch.tensor(
+            _rows("partition", faces)["partition"].to_numpy() == SPLITS.index(split)
+        )
         files = list(itertools.compress(faces.files, keep.tolist()))
         faces = replace(faces, data=faces.data[keep], labels=faces.labels[keep], files=files)
     if attributes:

@@ -18,7 +18,20 @@ SUFFIXES = (
 )
 UNREADABLE = (".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".jxl", ".svg")
 # Whatever a file is called, only these decoders see it. Others, such as EPS's, start programs.
-FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "GIF", "BMP", "TIFF", "JPEG2000", "PSD", "PPM", "TGA")
+FORMATS = (
+    "JPEG",
+    "PNG",
+    "HEIF",
+    "AVIF",
+    "WEBP",
+    "GIF",
+    "BMP",
+    "TIFF",
+    "JPEG2000",
+    "PSD",
+    "PPM",
+    "TGA",
+)
 MAX_PIXELS = 170_000_000
 MAX_SIZE = 1024
 

@@ -1,6 +1,7 @@
 """The standard GAN losses (Goodfellow et al., 2014), which every other method starts from."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from torch import Tensor
 from torch.nn.functional import logsigmoid
@@ -14,6 +15,8 @@ class Gan:
 
     With D = sigmoid(logit), log D is `logsigmoid(logit)` and log(1 - D) is `logsigmoid(-logit)`.
     """
+
+    judges_apart: ClassVar[bool] = False  # whether each generator gets its own pass through D
 
     def discriminator_loss(self, play: Play) -> Tensor:
         """-log D(x) - log(1 - D(G(z))). The k fake terms are averaged, to weigh as one."""

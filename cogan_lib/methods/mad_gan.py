@@ -12,6 +12,9 @@ from cogan_lib.methods.play import Play
 class MadGan(Gan):
     """D has k + 1 outputs: each generator, then "real". Generators minimise -log P(real)."""
 
+    # In one batch, batch norm would mostly see how the generators differ, and D stops learning.
+    judges_apart = True
+
     def discriminator_loss(self, play: Play) -> Tensor:
         real = play.real_logits.log_softmax(dim=-1)[:, -1]
         own_name = play.fake_logits.log_softmax(dim=-1).diagonal(dim1=0, dim2=2)  # [j, n, j]

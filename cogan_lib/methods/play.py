@@ -41,6 +41,7 @@ class Play:
     labels: Tensor | None = None
     turn: int = 1  # which generator update this would be, counted from 1
     precision: torch.dtype = torch.float32
+    apart: bool = False
 
     def judge(self, samples: Tensor) -> Tensor:
         """D's output for one or more batches of N, joined end to end."""
@@ -57,5 +58,7 @@ class Play:
 
     @cached_property
     def fake_logits(self) -> Tensor:
-        """k×N logits from one pass, so that batch statistics can't hide who is better."""
+        """k×N logits. Usually from one pass, so that batch statistics can't hide who is better."""
+        if self.apart:
+            return torch.stack([self.judge(batch) for batch in self.fakes])
         return self.judge(torch.cat(self.fakes)).unflatten(0, (len(self.fakes), -1))

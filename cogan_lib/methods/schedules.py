@@ -36,7 +36,8 @@ class Game:
         """Draw fresh noise, and let every generator answer the real batch."""
         with in_precision(self.precision, real.device):
             fakes = [f.to(real.dtype) for f in self.generators(self.noise(len(real)), labels)]
-        return Play(self.discriminator, real, fakes, labels, self.counts["g"] + 1, self.precision)
+        turn, apart = self.counts["g"] + 1, self.method.judges_apart
+        return Play(self.discriminator, real, fakes, labels, turn, self.precision, apart)
 
     def update(self, **losses: Tensor) -> None:
         """Move `g`, `d` or both down their own losses. All gradients are taken before any move."""

@@ -63,7 +63,7 @@ def _timm_judge(name: str) -> Judge:
     config = timm.get_pretrained_cfg(name) if timm.is_model(name) else None
     if config is None or not (config.hf_hub_id or "").startswith("timm/"):
         raise ValueError(f'No feature network {name!r}. Use "digits", "random" or a timm model.')
-    full_name = config.hf_hub_id.removeprefix("timm/")
+    full_name = str(config.hf_hub_id).removeprefix("timm/")
     options: dict[str, Any] = {"num_classes": 0}
     side = SIDE
     if name.startswith("vit_"):  # a transformer must be told the size

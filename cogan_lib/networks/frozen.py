@@ -13,12 +13,22 @@ NETWORK = "mobilenetv3_large_100.ra_in1k"
 SIDE = 96  # it learned on large pictures, and recognises little in ones of 32 or 64 px
 
 
+class _SinglePrecisionOnCpu(nn.Sequential):
+    """CPUs have no quick 16-bit gradient for a strided depthwise convolution."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(x.float()).to(x.dtype) if x.is_cpu else super().forward(x)
+
+
 def _fold_batch_norms(network: nn.Module) -> None:
     """A frozen batch norm is a fixed scale and offset, which its convolution can apply for free."""
     for parent in list(network.modules()):
         for (first, conv), (second, norm) in itertools.pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(parent, first, nn.utils.fuse_conv_bn_eval(conv, norm))
+                fused = nn.utils.fuse_conv_bn_eval(conv, norm)
+                awkward = conv.groups > 1 and conv.stride[0] > 1
+                setattr(parent, first, _SinglePrecisionOnCpu(fused) if awkward else fused)
                 setattr(parent, second, getattr(norm, "act", nn.Identity()))
 
 

@@ -22,7 +22,7 @@ class Resize(nn.Module):
 class RepeatConv2d(nn.Module):
     """Repeat each pixel 2×2, then convolve with a 3×3 kernel, in 4/9 of the multiplications.
 
-    Neighbouring taps see the same repeated pixel, so they are added up into a 4×4 transposed kernel.
+    Neighbouring taps see the same repeated pixel, so they add up to a 4×4 transposed kernel.
     """
 
     taps: Tensor

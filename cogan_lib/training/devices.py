@@ -13,6 +13,7 @@ from typing import Any
 import torch
 
 PRECISIONS = ("float32", "bfloat16", "float16")
+WIDE = 4_000_000
 
 
 def pick_device() -> torch.device:
@@ -36,19 +37,25 @@ def pick_device() -> torch.device:
     return torch.device("cpu")
 
 
-def pick_precision(device: torch.device, kind: str) -> torch.dtype:
-    """`COGAN_PRECISION` if it is set; else the 16-bit type that a CUDA card has tensor cores for.
+def pick_precision(device: torch.device, kind: str, weights: int = 0) -> torch.dtype:
+    """`COGAN_PRECISION` if it is set; else a 16-bit type that the hardware multiplies natively.
 
-    Points stay in float32, since 16 bits are too coarse for a mixture's narrow modes.
+    Points stay in float32, since 16 bits are too coarse for a mixture's narrow modes. On a CPU it
+    only pays for image networks with many `weights`.
     """
     if name := os.environ.get("COGAN_PRECISION"):
         if name not in PRECISIONS:
             raise ValueError(f"COGAN_PRECISION must be one of {PRECISIONS}, not {name!r}.")
         return getattr(torch, name)
+    if device.type == "cpu" and kind == "images" and weights >= WIDE:
+        abilities: Any = getattr(torch.cpu, "get_capabilities", dict)()
+        return torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32
     if device.type != "cuda" or kind == "points":
         return torch.float32
     generation = torch.cuda.get_device_capability(device)[0]
-    return torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else torch.float32
+    return (
+        torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else torch.float32
+    )
 
 
 @cache

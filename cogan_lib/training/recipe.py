@@ -74,9 +74,14 @@ class Recipe:
         return any(OWN_CODE in _describe(part) for part in parts) or _library_is_patched()
 
     def new_game(
-        self, device: torch.device | str = "cpu", precision: torch.dtype = torch.float32
+        self,
+        device: torch.device | str = "cpu",
+        precision: torch.dtype | Callable[[int], torch.dtype] = torch.float32,
     ) -> Game:
-        """Fresh networks and optimisers, from torch's current random state."""
+        """Fresh networks and optimisers, from torch's current random state.
+
+        `precision` may be a function of the number of weights to train.
+        """
         team, discriminator = Team(map(build, self.generators)), build(self.discriminator)
         optimisers: dict[str, torch.optim.Optimizer] = {}
         tuned = torch.device(device).type in ("cpu", "cuda")
@@ -93,8 +98,13 @@ class Recipe:
             z = torch.empty(count, self.latent_dim, device=device)
             return z.normal_() if self.latent == "normal" else z.uniform_(-1, 1)
 
+        if callable(precision):
+            every = [*team.parameters(), *discriminator.parameters()]
+            precision = precision(sum(w.data.numel() for w in every if w.requires_grad))
         game = Game(team, discriminator, optimisers, self.method, noise, precision=precision)
-        game.scaler = torch.GradScaler(torch.device(device).type, enabled=precision == torch.float16)
+        game.scaler = torch.GradScaler(
+            torch.device(device).type, enabled=precision == torch.float16
+        )
         game.average = Average(team, self.average).to(device) if self.average else None
         return game
 

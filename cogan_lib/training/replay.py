@@ -74,7 +74,7 @@ class Replayer:
 
 
 def replayed_if_asked(recipe: Recipe, game: Game, device: torch.device) -> Schedule | Replayer:
-    """With `COGAN_GRAPHS=1`. A recording can't follow the dynamic schedule, or code we don't know."""
+    """With `COGAN_GRAPHS=1`. A recording can't follow the dynamic schedule, or unknown code."""
     fixed = not (isinstance(recipe.schedule, Dynamic) or recipe.has_own_code)
     able = device.type == "cuda" and fixed and not game.scaler.is_enabled()
     asked = os.environ.get("COGAN_GRAPHS") == "1"

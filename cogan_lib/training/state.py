@@ -4,6 +4,7 @@ import contextlib
 import json
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ class State:
         self, folder: Path, recipe: Recipe, data: Dataset, card: store.Card, device: torch.device
     ) -> None:
         self.folder, self.card, self.device = folder, card, device
-        self.game = recipe.new_game(device, pick_precision(device, data.kind))
+        self.game = recipe.new_game(device, partial(pick_precision, device, data.kind))
         # What previews show and users sample.
         self.generators = self.game.average.team if self.game.average else self.game.generators
         self.step = self.saved_step = 0
@@ -124,13 +125,13 @@ class State:
             self._write_readable_copies()
 
     def _write_readable_copies(self) -> None:
-        with atomic(self.folder / "run.json") as partial:
+        with atomic(self.folder / "run.json") as path:
             card = {"format": store.FORMAT} | self._current_card()
-            partial.write_text(json.dumps(card, indent=2, ensure_ascii=False), encoding="utf-8")
-        with atomic(self.folder / "history.csv") as partial:
+            path.write_text(json.dumps(card, indent=2, ensure_ascii=False), encoding="utf-8")
+        with atomic(self.folder / "history.csv") as path:
             names = sorted(self.history)
             table = np.column_stack([range(1, self.step + 1), *(self.history[n] for n in names)])
-            np.savetxt(partial, table, "%.7g", ",", header=",".join(["step", *names]), comments="")
+            np.savetxt(path, table, "%.7g", ",", header=",".join(["step", *names]), comments="")
 
     def restore(self) -> None:
         groups = ("generators", "unaveraged", "discriminator", "adam", "history", "random")

@@ -1,11 +1,12 @@
 """Remake what the course comes with: `python notebooks/recorded/record.py NAME ...`.
 
-The names are `flowers`, `celeba`, `chairs` and `digits`. Import the data first. Training resumes
-if it is interrupted, and the results replace those beside this file.
+The names are `matlab`, `shipped`, `ladder`, `celeba`, `chairs` and `digits`. Import the data first.
+Training resumes if it is interrupted, and the results replace those beside this file.
 """
 
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from torchvision.transforms.v2 import RandomAffine
 
 from cogan_lib import Dataset, Recipe, load_data, metrics, recipes, train
 from cogan_lib.files import runs_home
-from cogan_lib.methods import Alternating
+from cogan_lib.methods import Alternating, GuidedHinge
 from cogan_lib.metrics.digits import WEIGHTS, DigitClassifier
 from cogan_lib.training.run import Run
 
@@ -29,19 +30,60 @@ def keep(
 ) -> Run:
     run = train(recipe, data, out=runs_home() / "recorded" / name)
     shutil.rmtree(HERE / name, ignore_errors=True)
-    command = f"python notebooks/recorded/record.py {name.partition('/')[0]}"
+    job = {"flowers/matlab": "matlab", "flowers/fast": "shipped"}.get(name, name.partition("/")[0])
+    command = f"python notebooks/recorded/record.py {job}"
     run.record(HERE / name, [*previews, run.step], weights, command=command)
     return run
 
 
-def flowers() -> None:
+def matlab() -> None:
     data = load_data("flowers", "laptop")
     recipe = recipes.matlab_cgan(data, "laptop", width=24, batch_size=64, steps=25_000)
-    runs = {"matlab-cgan": keep("flowers/matlab", recipe, data, [100, 1000, 5000, 15_000], True)}
-    settings = {"conditional": True, "mirror": True, "latent": "normal"}
-    recipe = recipes.dcgan(data, "laptop", width=24, steps=10_000, **settings)
-    runs["conditional dcgan"] = keep("flowers/dcgan", recipe, data, [], weights=True)
-    metrics.compare(runs, data).save(HERE / "flowers" / "scores.csv")
+    keep("flowers/matlab", recipe, data, [100, 1000, 5000, 15_000], weights=True)
+
+
+def shipped() -> None:
+    data = load_data("flowers", size=64)
+    recipe = recipes.fast_cgan(data, "paper", preview_every=1000)
+    keep("flowers/fast", recipe, data, [], weights=True)
+    metrics.score(HERE / "flowers/fast", data).save(HERE / "flowers" / "scores.csv")
+
+
+def rungs(data: Dataset) -> dict[str, Recipe]:
+    """From MATLAB's recipe to `fast-cgan`. Each keeps the changes of those before it."""
+    fast = partial(recipes.fast_cgan, data, "laptop")
+    small = partial(recipes.matlab_cgan, data, "laptop", batch_size=16)
+    pixels = fast(canvas=64, features=False, average=0.0)
+    free = small(flip=0, dropout=0)
+    styled = free.replace(generators=pixels.generators, latent_dim=pixels.latent_dim)
+    return {
+        "MATLAB's recipe": recipes.matlab_cgan(data, "paper"),
+        "narrow, small batches": small(),
+        "no handicaps": free,
+        "styled generator": styled,
+        "hinge patch critic": styled.replace(
+            discriminator=pixels.discriminator, method=pixels.method
+        ),
+        "bolder Adam": pixels,
+        "weight average": fast(canvas=64, features=False),
+        "half-size canvas": fast(features=False),
+        "frozen features": fast(features=True, typical=1.0, method=GuidedHinge(guidance=0.0)),
+        "class guidance": fast(features=True, typical=1.0),
+        "typical half": fast(features=True),
+    }
+
+
+def ladder() -> None:
+    """Equal time for each, so give it a core of its own and an empty `COGAN_RUNS`."""
+    data, runs = load_data("flowers", size=64), {}
+    for name, recipe in rungs(data).items():
+        runs[name] = train(recipe.replace(preview_every=1000), data, steps=10**6, minutes=2)
+    scores = metrics.compare(runs, data)
+    scores.table.insert(0, "steps", pd.Series({name: run.step for name, run in runs.items()}))
+    (HERE / "ladder").mkdir(exist_ok=True)
+    scores.save(HERE / "ladder" / "scores.csv")
+    samples = torch.stack([run.sample(len(data.classes)) for run in runs.values()])
+    np.savez_compressed(HERE / "ladder" / "samples.npz", samples=samples)
 
 
 def celeba() -> None:
@@ -97,7 +139,7 @@ def digits() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (flowers, celeba, chairs, digits)}
+    jobs = {job.__name__: job for job in (matlab, shipped, ladder, celeba, chairs, digits)}
     if not sys.argv[1:] or set(sys.argv[1:]) - set(jobs):
         sys.exit(__doc__)
     for name in sys.argv[1:]:

@@ -45,7 +45,11 @@ def plain_step(device):
     loss = nn.BCEWithLogitsLoss()
 
     def step(real, labels):
-        real, labels, ones = real.to(device), labels.to(device), torch.ones(len(real), device=device)
+        real, labels, ones = (
+            real.to(device),
+            labels.to(device),
+            torch.ones(len(real), device=device),
+        )
         fakes = g(torch.randn(len(real), 100, device=device), labels)
         kept = (torch.randperm(len(real), device=device) >= len(real) // 2).float()
         adam_d.zero_grad()

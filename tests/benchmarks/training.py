@@ -17,12 +17,12 @@ from torchvision.transforms import v2
 
 from cogan_lib import Dataset, recipes
 from cogan_lib.training.batches import Batches
-from cogan_lib.training.devices import describe, pick_device, pick_precision
+from cogan_lib.training.devices import WIDE, describe, pick_device, pick_precision
 from cogan_lib.training.replay import Replayer
 
 DEVICE = pick_device()
-PRECISION = pick_precision(DEVICE, "images")
-GRAPHS = DEVICE.type == "cuda" and PRECISION != torch.float16
+PRECISION = pick_precision(DEVICE, "images", WIDE)
+GRAPHS = DEVICE.type == "cuda" and torch.float16 != PRECISION
 DATA = Dataset(torch.randint(256, (3670, 3, 64, 64)).byte(), torch.arange(3670) % 5, list("abcde"))
 
 
@@ -79,8 +79,8 @@ def resident(size=128):
     return map(Batches(DATA, size, mirror=True, device=DEVICE).__getitem__, itertools.count())
 
 
-def ours(recipe, replay=False):
-    game = recipe.new_game(DEVICE, PRECISION)
+def ours(recipe, replay=False, precision=PRECISION):
+    game = recipe.new_game(DEVICE, precision)
     schedule = Replayer(recipe.schedule) if replay else recipe.schedule
     return seconds_a_step(
         lambda real, labels: schedule.step(game, real, labels if recipe.conditional else None),
@@ -96,20 +96,23 @@ def timings():
         pictures = FakeData(30_000, (3, 64, 64), 5, v2.Compose(steps))
         loader = DataLoader(pictures, 128, num_workers=2 * (os.name != "nt"), pin_memory=True)
         rows["plain loop, DataLoader"] = seconds_a_step(plain_step(DEVICE), iter(loader))
-    rows["cogan_lib"] = ours(matlab)
+    for precision in dict.fromkeys([torch.float32, PRECISION]):
+        rows[f"cogan_lib, {str(precision)[6:]}"] = ours(matlab, precision=precision)
     if GRAPHS:
         rows["cogan_lib, COGAN_GRAPHS=1"] = ours(matlab, replay=True)
     print("\n| MATLAB's CGAN | ms a step | Speed | 14,000 steps |\n| --- | --- | --- | --- |")
     for name, time_taken in rows.items():
         speed = rows["plain loop, resident data"] / time_taken
-        print(f"| {name} | {1000 * time_taken:,.1f} | {speed:.2f}× | {14_000 * time_taken:,.0f} s |")
+        print(
+            f"| {name} | {1000 * time_taken:,.1f} | {speed:.2f}× | {14_000 * time_taken:,.0f} s |"
+        )
     one, two = (ours(make(DATA, "paper")) for make in (recipes.dcgan, recipes.cooperative))
     print(f"\nTwo co-operating generators cost {two / one:.2f}× one, at the paper's CelebA size.")
 
 
 if __name__ == "__main__":
     print(f"{describe(DEVICE)}, torch {torch.__version__}\n")
-    nothing_to_check = DEVICE.type == "cpu" and PRECISION == torch.float32
+    nothing_to_check = DEVICE.type == "cpu" and torch.float32 == PRECISION
     if not (nothing_to_check or agrees_with_the_cpu()):
         sys.exit("This path disagrees with the CPU. Train with COGAN_PRECISION=float32.")
     timings()
