@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+import warnings
 from pathlib import Path
 from typing import Any, TypeVar
 
-import matio
 import numpy as np
 import torch
 from torch import nn
@@ -74,6 +74,8 @@ def read_layers(path: Path) -> Iterator[SavedLayer]:
     """The layers with weights of the one network in a `.mat` file, in the file's order."""
     with path.open("rb"):  # so that a missing file is reported as one
         try:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                import matio  # its import warns of a pandas option
             variables = matio.load_from_mat(path)
         except Exception as error:  # the reader raises all sorts on a damaged file
             raise ValueError(f"{path} is damaged, or isn't a .mat file ({error}).") from error

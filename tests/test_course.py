@@ -112,7 +112,7 @@ def test_playground_buttons_move_only_their_player():
 
 
 def test_every_control_changes_its_picture():
-    explorer, viewer = Explorer(recorded("flowers/dcgan")), VoxelViewer(torch.rand(2, 1, 8, 8, 8))
+    explorer, viewer = Explorer(recorded("flowers/fast")), VoxelViewer(torch.rand(2, 1, 8, 8, 8))
     for panel, control, value in [
         (explorer, explorer.label, "roses"),
         (explorer, explorer.seed, 5),

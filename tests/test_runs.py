@@ -324,7 +324,7 @@ def test_a_run_saved_in_format_1_opens_and_resumes(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["matlab", "dcgan"])
+@pytest.mark.parametrize("name", ["matlab", "fast"])
 def test_the_shipped_generators_obey_their_labels(name):
     model = recorded(f"flowers/{name}")
     colours = {name: model.sample(100, name).float().mean((0, 2, 3)) for name in model.classes}

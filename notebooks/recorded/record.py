@@ -37,9 +37,9 @@ def keep(
 
 
 def matlab() -> None:
-    data = load_data("flowers", "laptop")
-    recipe = recipes.matlab_cgan(data, "laptop", width=24, batch_size=64, steps=25_000)
-    keep("flowers/matlab", recipe, data, [100, 1000, 5000, 15_000], weights=True)
+    data = load_data("flowers", size=64)
+    recipe = recipes.matlab_cgan(data, "paper", width=32, batch_size=64)
+    keep("flowers/matlab", recipe, data, [500, 2000, 6000], weights=True)
 
 
 def shipped() -> None:
@@ -77,7 +77,7 @@ def ladder() -> None:
     """Equal time for each, so give it a core of its own and an empty `COGAN_RUNS`."""
     data, runs = load_data("flowers", size=64), {}
     for name, recipe in rungs(data).items():
-        runs[name] = train(recipe.replace(preview_every=1000), data, steps=10**6, minutes=2)
+        runs[name] = train(recipe.replace(preview_every=1000), data, steps=10**6, minutes=1.5)
     scores = metrics.compare(runs, data)
     scores.table.insert(0, "steps", pd.Series({name: run.step for name, run in runs.items()}))
     (HERE / "ladder").mkdir(exist_ok=True)
