@@ -92,7 +92,7 @@ def fast_cgan(
 
     The networks work on `canvas` pixels a side: by default half the data's, but at least 32.
     `features` says whether D has a pretrained network. By default it has, where that can be had.
-    `paper` scale has time for the full size and for all of the data.
+    `paper` scale has time for the full size.
     """
     size = _square_size(data, "fast-cgan")
     if features is None:
@@ -115,7 +115,7 @@ def fast_cgan(
         "lr_d": 2e-3,
         "betas": (0.0, 0.99),
         "average": 0.08,
-        "typical": 0.5 if features and hurried else 1.0,
+        "typical": 0.5 if features else 1.0,
     } | changes
     generator = partial(nets.FastGenerator, **sizes, width=width, latent_dim=settings["latent_dim"])
     critic = partial(nets.FastDiscriminator, **sizes, width=width * 8 // 3, features=features)

@@ -22,6 +22,7 @@ SPLITS = ("train", "valid", "test")
 LISTS = {"attributes": "list_attr_celeba", "partition": "list_eval_partition"}
 MAX_LIST_BYTES, MAX_ATTRIBUTES = 2**28, 8
 ROW = re.compile(r"^[ \t]*(?:\d+[ \t]+)?\S*?(\d+)\.(?:jpe?g|png)[ \t]+(.*)$", re.I | re.M)
+PICTURE_HEADING = re.compile(r"im(age|g)|file|pic|photo|path|name|id|index|unnamed|[#0]$", re.I)
 
 
 def read_list(path: Path) -> "pd.DataFrame":
@@ -32,17 +33,16 @@ def read_list(path: Path) -> "pd.DataFrame":
         raise ValueError(f"{path} is larger than the limit of {MAX_LIST_BYTES >> 20} MiB.")
     text = path.read_text("utf-8-sig", "replace").translate(str.maketrans(",;|\"'", "     "))
     if not (first := ROW.search(text)):
-        raise ValueError(f"{path} has no rows such as '000001.jpg -1 1 …' in UTF-8.")
+        raise ValueError(f"{path} has no UTF-8 rows that start with a name: '000001.jpg -1 1 …'.")
     if odd := ROW.sub("", text[first.start() :]).strip():
         raise ValueError(f"{path} has a row with no picture's name: {odd.splitlines()[0][:60]!r}.")
-    width, heading = (
-        len(first[2].split()),
-        text[: first.start()].strip().rpartition("\n")[2].split(),
-    )
+    width = len(first[2].split())
+    heading = text[: first.start()].strip().rpartition("\n")[2].split()
     names = heading[-width:] if width > 1 else ["partition"]
     rows = ROW.findall(text)
-    if len(names) != width or len(heading) > width + 2:
-        raise ValueError(f"{path} needs the names of its {width} attributes above its first row.")
+    spare = heading[:-width] if width > 1 else []  # any but the picture's would shift the names
+    if len(set(names)) != width or not all(map(PICTURE_HEADING.match, spare)):
+        raise ValueError(f"{path} needs one name above each of the {width} values in its first row.")
     if short := [int(number) for number, values in rows if len(values.split()) != width]:
         raise ValueError(f"In {path}, the row of picture {short[0]} doesn't have {width} values.")
     body = io.StringIO("\n".join(values for _, values in rows))

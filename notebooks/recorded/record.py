@@ -1,7 +1,7 @@
 """Remake what the course comes with: `python notebooks/recorded/record.py NAME ...`.
 
-The names are `matlab`, `shipped`, `ladder`, `celeba`, `chairs` and `digits`. Import the data first.
-Training resumes if it is interrupted, and the results replace those beside this file.
+The names are `matlab`, `shipped`, `flower_scores`, `ladder`, `celeba`, `chairs` and `digits`.
+Import the data first. Interrupted training resumes. The results replace those beside this file.
 """
 
 import shutil
@@ -16,7 +16,7 @@ import torch.nn.functional as F
 from safetensors.torch import save_file
 from torchvision.transforms.v2 import RandomAffine
 
-from cogan_lib import Dataset, Recipe, load_data, metrics, recipes, train
+from cogan_lib import Dataset, Recipe, load, load_data, metrics, recipes, train
 from cogan_lib.files import runs_home
 from cogan_lib.methods import Alternating, GuidedHinge
 from cogan_lib.metrics.digits import WEIGHTS, DigitClassifier
@@ -38,15 +38,20 @@ def keep(
 
 def matlab() -> None:
     data = load_data("flowers", size=64)
-    recipe = recipes.matlab_cgan(data, "paper", width=32, batch_size=64)
-    keep("flowers/matlab", recipe, data, [500, 2000, 6000], weights=True)
+    recipe = recipes.matlab_cgan(data, "paper", width=24, batch_size=64, steps=6500)
+    keep("flowers/matlab", recipe, data, [100, 500, 2000, 4000], weights=True)
 
 
 def shipped() -> None:
     data = load_data("flowers", size=64)
-    recipe = recipes.fast_cgan(data, "paper", preview_every=1000)
+    recipe = recipes.fast_cgan(data, "paper", steps=5000, preview_every=1000)
     keep("flowers/fast", recipe, data, [], weights=True)
-    metrics.score(HERE / "flowers/fast", data).save(HERE / "flowers" / "scores.csv")
+
+
+def flower_scores() -> None:
+    """After `matlab` and `shipped`."""
+    runs = {name: load(HERE / "flowers" / name) for name in ("matlab", "fast")}
+    metrics.compare(runs, load_data("flowers", size=64)).save(HERE / "flowers" / "scores.csv")
 
 
 def rungs(data: Dataset) -> dict[str, Recipe]:
@@ -139,7 +144,8 @@ def digits() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (matlab, shipped, ladder, celeba, chairs, digits)}
+    known = (matlab, shipped, flower_scores, ladder, celeba, chairs, digits)
+    jobs = {job.__name__: job for job in known}
     if not sys.argv[1:] or set(sys.argv[1:]) - set(jobs):
         sys.exit(__doc__)
     for name in sys.argv[1:]:
