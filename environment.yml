@@ -17,7 +17,6 @@ dependencies:
   - pandas
   - papermill>=2.6
   - pillow>=11.3
-  - pillow-heif
   - platformdirs
   - pooch
   - pytest

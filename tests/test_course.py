@@ -135,5 +135,5 @@ def test_the_conda_environment_agrees_with_pyproject():
         "huggingface_hub": "huggingface-hub",
     }
     conda = {re.sub(r"^[\w-]+", lambda m: renamed.get(m[0], m[0]), e) for e in listed[:-1]}
-    from_pip = {"mat-io", "playwright"}  # conda-forge lacks them under these names
+    from_pip = {"mat-io", "pillow-heif", "playwright"}  # no conda-forge build that we could use
     assert conda == wanted - from_pip | {"pip", "python" + project["requires-python"]}

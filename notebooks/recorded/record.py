@@ -51,7 +51,8 @@ def shipped() -> None:
 def flower_scores() -> None:
     """After `matlab` and `shipped`."""
     runs = {name: load(HERE / "flowers" / name) for name in ("matlab", "fast")}
-    metrics.compare(runs, load_data("flowers", size=64)).save(HERE / "flowers" / "scores.csv")
+    scores = metrics.compare(runs, load_data("flowers", size=64), 500, reference=2000)
+    scores.save(HERE / "flowers" / "scores.csv")
 
 
 def rungs(data: Dataset) -> dict[str, Recipe]:
@@ -83,7 +84,7 @@ def ladder() -> None:
     data, runs = load_data("flowers", size=64), {}
     for name, recipe in rungs(data).items():
         runs[name] = train(recipe.replace(preview_every=1000), data, steps=10**6, minutes=1.5)
-    scores = metrics.compare(runs, data)
+    scores = metrics.compare(runs, data, 500, reference=2000)
     scores.table.insert(0, "steps", pd.Series({name: run.step for name, run in runs.items()}))
     (HERE / "ladder").mkdir(exist_ok=True)
     scores.save(HERE / "ladder" / "scores.csv")

@@ -45,6 +45,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default="flowers")
     parser.add_argument("--seconds", type=float)
+    parser.add_argument("--steps", type=int, help="In place of a time, so on any machine.")
     parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2, 3])
     parser.add_argument("--run", help="Score this run, and train nothing.")
     options = parser.parse_args()
@@ -54,11 +55,14 @@ if __name__ == "__main__":
     if options.run:
         rows[options.run] = score(load(options.run))
     else:
-        seconds = options.seconds or 48 * seconds_a_step(plain_step(DEVICE), resident())
-        print(f"{seconds:.0f} s a run on {data.title}")
+        budget = {"steps": options.steps}
+        if not options.steps:
+            seconds = options.seconds or 48 * seconds_a_step(plain_step(DEVICE), resident())
+            budget = {"steps": 10**6, "minutes": seconds / 60}
+        print(f"Each run on {data.title} stops at {budget}")
         for seed in options.seeds:
             with tempfile.TemporaryDirectory() as out:
-                recipe = recipes.fast_cgan(data, "laptop", features=True, steps=10**6)
-                run = train(recipe, data, out=out, minutes=seconds / 60, seed=seed)
+                recipe = recipes.fast_cgan(data, "laptop", features=True)
+                run = train(recipe, data, out=out, seed=seed, **budget)
                 rows[f"seed {seed}"] = score(run)
     print(pd.DataFrame(rows).round(3).to_string())
