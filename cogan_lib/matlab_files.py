@@ -1,8 +1,8 @@
 """Weights from a `dlnetwork` that MATLAB saved. It needs no MATLAB, and runs no code."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-import warnings
 from pathlib import Path
 from typing import Any, TypeVar
 

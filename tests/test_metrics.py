@@ -9,7 +9,6 @@ import torch
 
 from cogan_lib import Dataset, load_data, metrics, recipes, train
 from cogan_lib.data.downloads import UnavailableError
-from cogan_lib.metrics import features
 from cogan_lib.metrics.shapes import iou, stray_share
 
 

@@ -42,7 +42,7 @@ def read_list(path: Path) -> "pd.DataFrame":
     rows = ROW.findall(text)
     spare = heading[:-width] if width > 1 else []  # any but the picture's would shift the names
     if len(set(names)) != width or not all(map(PICTURE_HEADING.match, spare)):
-        raise ValueError(f"{path} needs one name above each of the {width} values in its first row.")
+        raise ValueError(f"{path} needs one name above each of the {width} values in a row.")
     if short := [int(number) for number, values in rows if len(values.split()) != width]:
         raise ValueError(f"In {path}, the row of picture {short[0]} doesn't have {width} values.")
     body = io.StringIO("\n".join(values for _, values in rows))

@@ -1,7 +1,7 @@
 """Time to quality: `python tests/benchmarks/quality.py [DATA] [--seconds S] [--seeds K ...]`.
 
 Trains `fast-cgan` at 64 px, by default for as long as 48 steps of the plain MATLAB loop take here.
-Scores up to 1,000 samples against all the real pictures. Run it on a quiet machine.
+Scores 1,000 samples against up to 3,670 real pictures. Run it on a quiet machine.
 """
 
 import argparse
@@ -18,8 +18,9 @@ from cogan_lib import load, load_data, metrics, recipes, train
 
 def scorer(data):
     judge = metrics.judge_for(data, "vit_small_patch14_dinov2.lvd142m")
-    real = judge.cached(data.data)
-    classifier = LogisticRegression(C=0.01, max_iter=1000).fit(real.numpy(), data.labels.numpy())
+    rows = torch.randperm(len(data))[:3670].sort().values
+    real = judge.cached(data.data[rows])
+    classifier = LogisticRegression(C=0.01, max_iter=1000).fit(real, data.labels[rows])
     labels, rest = torch.arange(1000) % len(data.classes), torch.arange(len(data)) % 10 > 0
     held_out = metrics.nearest_neighbours(data.data[~rest], data.data[rest])[0].median()
     radius = metrics.duplicate_radius(data.data[torch.randperm(len(data))[:1000]])
@@ -30,7 +31,7 @@ def scorer(data):
         return {
             "steps": run.step,
             "FD": metrics.frechet_distance(real, features),
-            "accuracy": classifier.score(features.numpy(), labels.numpy()),
+            "accuracy": classifier.score(features, labels),
             **metrics.manifold_scores(real, features),
             "duplicates": float(metrics.near_duplicates(samples, radius).float().mean()),
             # Distance to the training set, over that of a new real picture. A copy has 0.
