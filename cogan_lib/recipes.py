@@ -105,7 +105,8 @@ def fast_cgan(
     settings: dict[str, Any] = {
         "name": "fast-cgan" if features else "fast-cgan on pixels alone",
         "method": GuidedHinge(),
-        "schedule": Simultaneous(),
+        # With only pixels to judge, players that move at once circle, and G's average is grey.
+        "schedule": Simultaneous() if features else Alternating(),
         "conditional": True,
         "steps": by_scale(scale, 20, 5000, 20_000),
         "batch_size": 16,

@@ -34,10 +34,10 @@ def test_the_list_as_people_pass_it_on(read, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no rows"),
+        ("", "no UTF-8 rows"),
         (OFFICIAL[:-4], "picture 7 doesn't have 2"),
         (OFFICIAL[:-13], "no picture's name"),
-        (CSV.partition("\n")[2], "names of its 2 attributes"),
+        (CSV.partition("\n")[2], "one name above each of the 2 values"),
         (CSV.replace(",1,1", ",yes,1"), "picture 2.*outside"),
         (CSV + "000001.jpg,1,1", "picture 1 is listed twice"),
     ],

@@ -327,7 +327,10 @@ def test_a_run_saved_in_format_1_opens_and_resumes(tmp_path):
 @pytest.mark.parametrize("name", ["matlab", "fast"])
 def test_the_shipped_generators_obey_their_labels(name):
     model = recorded(f"flowers/{name}")
-    colours = {name: model.sample(100, name).float().mean((0, 2, 3)) for name in model.classes}
-    red, green, blue = 0, 1, 2
-    assert colours["sunflowers"][blue] < colours["daisy"][blue] - 15
-    assert colours["roses"][red] - colours["roses"][green] > 10
+    yellow, pink = {}, {}
+    for label in ("daisy", "roses", "sunflowers"):
+        red, green, blue = model.sample(100, label).float().unbind(dim=1)
+        yellow[label] = (torch.minimum(red, green) - blue > 80).float().mean()
+        pink[label] = (torch.minimum(red - 60, blue + 40) > green).float().mean()
+    assert yellow["sunflowers"] > 2 * max(yellow["daisy"], yellow["roses"])
+    assert pink["roses"] > 2 * max(pink["daisy"], pink["sunflowers"])

@@ -18,7 +18,7 @@ from torchvision.transforms.v2 import RandomAffine
 
 from cogan_lib import Dataset, Recipe, load, load_data, metrics, recipes, train
 from cogan_lib.files import runs_home
-from cogan_lib.methods import Alternating, GuidedHinge
+from cogan_lib.methods import Alternating, GuidedHinge, Simultaneous
 from cogan_lib.metrics.digits import WEIGHTS, DigitClassifier
 from cogan_lib.training.run import Run
 
@@ -57,7 +57,7 @@ def flower_scores() -> None:
 
 def rungs(data: Dataset) -> dict[str, Recipe]:
     """From MATLAB's recipe to `fast-cgan`. Each keeps the changes of those before it."""
-    fast = partial(recipes.fast_cgan, data, "laptop")
+    fast = partial(recipes.fast_cgan, data, "laptop", schedule=Simultaneous())
     small = partial(recipes.matlab_cgan, data, "laptop", batch_size=16)
     pixels = fast(canvas=64, features=False, average=0.0)
     free = small(flip=0, dropout=0)
