@@ -17,11 +17,8 @@ from cogan_lib.course.pages import without_widgets
 def shrink(data: dict[str, str]) -> None:
     """Store a large picture as JPEG, which keeps a notebook of sample grids under 1 MB."""
     if len(data.get("image/png", "")) > 80_000:
-        picture, file = (
-            Image.open(io.BytesIO(base64.b64decode(data.pop("image/png")))),
-            io.BytesIO(),
-        )
-        picture.convert("RGB").save(file, "jpeg", quality=80, subsampling=0, optimize=True)
+        picture = Image.open(io.BytesIO(base64.b64decode(data.pop("image/png")))).convert("RGB")
+        picture.save(file := io.BytesIO(), "jpeg", quality=72, optimize=True)
         data["image/jpeg"] = base64.b64encode(file.getvalue()).decode()
 
 

@@ -88,7 +88,9 @@ class Lesson:
         if self._swallowed:
             error, self._swallowed = self._swallowed[0], []
             raise RuntimeError(f"A widget's callback raised {error!r}") from error
-        print(f"Finished in {(time.perf_counter() - self._started) / 60:.1f} minutes.")
+        seconds = time.perf_counter() - self._started
+        taken = f"{seconds:.0f} seconds" if seconds < 60 else f"{seconds / 60:.1f} minutes"
+        print(f"Finished in {taken}.")
 
 
 def recorded(name: str) -> Run:
