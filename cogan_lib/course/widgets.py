@@ -57,7 +57,7 @@ class Explorer(Panel):
         self.model = model
         self.label = widgets.Dropdown(options=model.classes, description="class")
         self.seed = widgets.IntSlider(0, 0, 99, description="seed")
-        self.blend = widgets.FloatSlider(0, min=0, max=1, step=0.05, description="to next seed")
+        self.blend = widgets.FloatSlider(0, min=0, max=1, step=0.05, description="blend")
         super().__init__(self.label, self.seed, self.blend)
 
     def draw(self) -> bytes:
