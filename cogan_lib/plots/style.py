@@ -1,6 +1,7 @@
 """One look for every figure, in Okabe and Ito's palette for colour-blind readers."""
 
 import matplotlib as mpl
+from matplotlib.font_manager import get_font_names
 
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
 SKY, RED, GREY = "#56B4E9", "#D55E00", "#777777"
@@ -14,11 +15,14 @@ COLOURS = {
     "cooperative": RED,
 }
 GENERATOR_COLOURS = [BLUE, RED, GREEN, PINK, SKY]
+# For class names in scripts that matplotlib's own font lacks: from macOS, Windows and Linux.
+FONTS = {"Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Noto Sans CJK JP"}
 
 
 def use_style() -> None:
     mpl.rcParams.update(
         {
+            "font.family": ["DejaVu Sans", *sorted(FONTS.intersection(get_font_names()))],
             "figure.dpi": 90,
             "figure.figsize": (6.5, 3.4),
             "figure.constrained_layout.use": True,
