@@ -57,6 +57,7 @@ def test_17_and_23_steps_equal_40(recipe, changes, images, tmp_path):
 
 def test_an_interrupt_in_mid_step_saves_a_whole_step(images, tmp_path, monkeypatch):
     recipe, step = recipes.matlab_cgan(images), Simultaneous.step
+    handler = signal.getsignal(signal.SIGINT)  # in a background job it isn't Python's default
 
     def interrupted(self, game, *batch):
         if game.counts["g"] == 6:
@@ -67,7 +68,7 @@ def test_an_interrupt_in_mid_step_saves_a_whole_step(images, tmp_path, monkeypat
         patch.setattr(Simultaneous, "step", interrupted)
         train(recipe, images, out=tmp_path / "a")
     assert load(tmp_path / "a").step == 7
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
     for name in "ab":
         train(recipe, images, out=tmp_path / name)
     assert_same_state(tmp_path / "a", tmp_path / "b")
