@@ -97,9 +97,9 @@ def fast_cgan(
     size = _square_size(data, "fast-cgan")
     if features is None:
         features = resolve_scale(scale) != "smoke" and _can_get_features()
-    hurried = resolve_scale(scale) != "paper"
     width = width or by_scale(scale, 4, 24, 36)
-    canvas = canvas or (max(size // 2, min(size, 32)) if hurried else size)
+    half = max(size // 2, min(size, 32))
+    canvas = canvas or by_scale(scale, half, half, size)
     sizes: dict[str, Any] = {"shape": data.shape, "num_classes": len(data.classes)}
     sizes["canvas"] = canvas
     settings: dict[str, Any] = {

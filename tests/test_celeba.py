@@ -73,7 +73,6 @@ def test_the_real_lists(real_data):
     }
 
 
-def test_an_empty_column_does_not_shift_the_names(tmp_path):
-    (path := tmp_path / "list.csv").write_text("image_id,Bald,Male,Young\n000001.jpg,1,-1,\n")
+def test_an_empty_column_does_not_shift_the_names(read):
     with pytest.raises(ValueError, match="one name above each of the 2 values"):
-        celeba.read_list(path)
+        read("image_id,Bald,Male,Young\n000001.jpg,1,-1,\n")

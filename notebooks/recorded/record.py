@@ -16,7 +16,7 @@ import torch.nn.functional as F
 from safetensors.torch import save_file
 from torchvision.transforms.v2 import RandomAffine
 
-from cogan_lib import Dataset, Recipe, load, load_data, metrics, recipes, train
+from cogan_lib import Dataset, Recipe, load_data, metrics, recipes, train
 from cogan_lib.files import runs_home
 from cogan_lib.methods import Alternating, GuidedHinge, Simultaneous
 from cogan_lib.metrics.digits import WEIGHTS, DigitClassifier
@@ -50,7 +50,7 @@ def shipped() -> None:
 
 def flower_scores() -> None:
     """After `matlab` and `shipped`."""
-    runs = {name: load(HERE / "flowers" / name) for name in ("matlab", "fast")}
+    runs = {name: HERE / "flowers" / name for name in ("matlab", "fast")}
     scores = metrics.compare(runs, load_data("flowers", size=64), 500, reference=2000)
     scores.save(HERE / "flowers" / "scores.csv")
 
