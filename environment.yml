@@ -4,10 +4,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - distributed
   - filelock
   - huggingface_hub
   - ipywidgets>=8
   - jupyterlab>=4
+  - loky
   - matplotlib-base>=3.9
   - mlxtend
   - mypy

@@ -26,6 +26,7 @@ Scale = Annotated[
     str | None, Option(help="smoke, laptop or paper. [default: COGAN_SCALE, or laptop]")
 ]
 RECIPE_NAMES = "fast-cgan, matlab-gan, matlab-cgan, dcgan, mad-gan, independent or cooperative."
+EXPERIMENT_NAMES = "ring, line, grid, mnist, stacked-mnist, celeba or chairs. [default: all]"
 Seed = Annotated[int, Option(min=0)]
 RunPath = Annotated[Path, Argument(help="A run's folder, or an exported .safetensors file.")]
 
@@ -165,6 +166,36 @@ def score(
     real = load_data(data, size=model.card["data"]["shape"][-1])
     chosen = metrics.judge_for(real, judge) if real.kind == "images" else None
     print(metrics.score(model, real, count, judge=chosen, seed=seed, each=True))
+
+
+@app.command()
+def study(
+    out: Annotated[Path, Option(help="For the runs, results.csv and runs.csv.")],
+    names: Annotated[list[str] | None, Argument(help=EXPERIMENT_NAMES)] = None,
+    scale: Scale = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Runs at once. [default: one a core, or 1 on a GPU]")
+    ] = None,
+    scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
+    minutes: Annotated[float | None, Option(help="Save and stop after this long.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Even if the library has changed.")] = False,
+) -> None:
+    """Run the experiments behind notebook 12. Run it again to carry on."""
+    from cogan_lib.study.claims import verdicts
+    from cogan_lib.study.experiments import experiments
+    from cogan_lib.study.runner import run_study
+
+    known = experiments(scale)
+    if unknown := [name for name in names or [] if name not in known]:
+        raise ValueError(f"No experiment {unknown[0]!r}. They are: {', '.join(known)}.")
+    chosen = {name: known[name] for name in names or known}
+    results = run_study(
+        chosen, out, scale, workers=workers, scheduler=scheduler, minutes=minutes, resume=resume
+    )
+    if len(results):
+        print(f"{out / 'results.csv'} has {len(results):,} rows. By the study's rules:")
+        for number, (claim, verdict, _) in verdicts(results).iterrows():
+            print(f"{number:>3}. {claim}: {verdict}")
 
 
 def main() -> None:

@@ -176,6 +176,8 @@ def _matched(
         raise ValueError("count must be 1 or more.")
     settings: dict[str, Any] = {"name": name} | _settings(data, scale) | changes
     width, latent_dim = settings.pop("width"), settings.get("latent_dim", 100)
+    depth = settings.pop("depth", 2)  # these two are for generators of points
+    norm = {"batch_norm": True} if settings.pop("batch_norm", False) else {}
     shared: dict[str, Any] = {
         "shape": data.shape,
         "num_classes": len(data.classes) * settings.get("conditional", 0),
@@ -184,7 +186,7 @@ def _matched(
     def generator(index: int) -> Network:
         options: dict[str, Any] = shared | {"latent_dim": latent_dim, "heads": heads}
         if data.kind == "points":
-            return partial(nets.MlpGenerator, width=width, depth=2 + index, **options)
+            return partial(nets.MlpGenerator, width=width, depth=depth + index, **options, **norm)
         options["extra_kernel"] = index // 2
         if index % 2:  # its convolutions run after the doubling and cost more, so it is narrower
             narrower = width * 3 // 4 if data.kind == "images" else width // 2
@@ -210,16 +212,20 @@ def cooperative(
     *,
     count: int = 2,
     strength: float | None = None,
+    twins: bool = False,
     **changes: Any,
 ) -> Recipe:
     """`count` generators, each of a different architecture, pulled together with λ = `strength`.
 
     λ has the data's units. It defaults to 75, from the paper's range for faces, or 10 for voxels.
+    With `twins`, all have the first one's architecture.
     """
     if strength is None:
         strength = 10 if data.kind == "voxels" else 75
     changes = {"method": Cooperative(float(strength))} | changes
-    return _matched("cooperative", data, scale, changes, list(range(count)))
+    return _matched(
+        "cooperative", data, scale, changes, [0] * count if twins else list(range(count))
+    )
 
 
 def independent(data: Dataset, scale: str | None = None, **changes: Any) -> Recipe:

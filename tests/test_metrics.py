@@ -90,7 +90,7 @@ def test_shape_scores():
     found = metrics.shape_scores(grids, grids[:5].repeat(4, 1, 1, 1, 1))
     assert found == pytest.approx({"coverage": 0.25, "matching distance": 0.75, "stray voxels": 0})
     assert iou(grids[:1] | grids[1:2], grids[1:2] | grids[2:3]).item() == pytest.approx(1 / 3)
-    assert stray_share(grids[:1] | grids[1:2] | grids[15:16]) == pytest.approx(1 / 3)
+    assert stray_share(grids[:1] | grids[1:2] | grids[15:16]).item() == pytest.approx(1 / 3)
 
 
 def test_loss_fluctuation_ignores_a_trend():

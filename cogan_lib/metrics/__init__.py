@@ -4,7 +4,7 @@ from cogan_lib.metrics.distances import TooFewSamplesError, frechet_distance, ki
 from cogan_lib.metrics.features import Judge, judge_for
 from cogan_lib.metrics.modes import mixture_modes, stacked_modes
 from cogan_lib.metrics.neighbours import duplicate_radius, near_duplicates, nearest_neighbours
-from cogan_lib.metrics.runs import generator_distance, loss_fluctuation
+from cogan_lib.metrics.runs import generator_distance, loss_fluctuation, loss_gap
 from cogan_lib.metrics.scoring import Scores, compare, score, score_samples
 from cogan_lib.metrics.shapes import shape_scores
 
@@ -19,6 +19,7 @@ __all__ = [
     "judge_for",
     "kid",
     "loss_fluctuation",
+    "loss_gap",
     "manifold_scores",
     "mixture_modes",
     "near_duplicates",

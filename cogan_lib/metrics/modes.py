@@ -17,11 +17,18 @@ def _spread(found: Tensor, modes: int) -> dict[str, float]:
 
 
 def mixture_modes(points: Tensor, modes: Tensor) -> dict[str, float]:
-    """A point within 3 sd of a centre is of high quality, and only those count towards a mode."""
+    """A point within 3 sd of a centre is of high quality, and only those count towards a mode.
+
+    "misplaced" joins both faults: the share of points that are poor, or beyond their mode's share.
+    """
     require(10 * len(modes), "Counting modes", points)
     sds, nearest = ((points[:, None] - modes[:, :-1]).norm(dim=2) / modes[:, -1]).min(dim=1)
     good = sds <= 3
-    return _spread(nearest[good], len(modes)) | {"high quality": float(good.float().mean())}
+    shares = torch.bincount(nearest[good], minlength=len(modes)) / len(points)
+    return _spread(nearest[good], len(modes)) | {
+        "high quality": float(good.float().mean()),
+        "misplaced": float(1 - shares.clamp(max=1 / len(modes)).sum()),
+    }
 
 
 def stacked_modes(images: Tensor) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import itertools
 
+import pandas as pd
 import torch
 
 from cogan_lib.metrics.distances import TooFewSamplesError
@@ -25,11 +26,21 @@ def generator_distance(model: Model, count: int = 200, seed: int = 0) -> float:
     return float(same / unrelated.clamp(min=1e-12))
 
 
-def loss_fluctuation(run: Run) -> dict[str, float]:
-    """The sd of each plain loss about its moving average, over the second half of the run."""
-    if run.step < 4 * WINDOW:
-        raise TooFewSamplesError(f"Loss fluctuation needs {4 * WINDOW} steps, not {run.step}.")
-    losses = run.history[["plain_g", "plain_d"]].iloc[run.step // 2 :]
+def _second_half(run: Run, step: int | None) -> pd.DataFrame:
+    if (step := step or run.step) < 4 * WINDOW:
+        raise TooFewSamplesError(f"Measuring the losses needs {4 * WINDOW} steps, not {step}.")
+    return run.history[["plain_g", "plain_d"]].iloc[step // 2 : step]
+
+
+def loss_gap(run: Run, step: int | None = None) -> float:
+    """The mean distance between the two plain losses, over the second half of the run to `step`."""
+    losses = _second_half(run, step)
+    return float((losses["plain_g"] - losses["plain_d"]).abs().mean())
+
+
+def loss_fluctuation(run: Run, step: int | None = None) -> dict[str, float]:
+    """The sd of each plain loss about its moving average, over the same half."""
+    losses = _second_half(run, step)
     sd = (losses - losses.rolling(WINDOW, center=True).mean()).std()
     return {
         "G's loss fluctuation": float(sd["plain_g"]),

@@ -21,25 +21,30 @@ def iou(first: Tensor, second: Tensor) -> Tensor:
     )
 
 
-def stray_share(grids: Tensor) -> float:
-    """The mean share of a grid's voxels outside its largest piece. Corners count as touching."""
+def stray_share(grids: Tensor) -> Tensor:
+    """The share of each grid's voxels outside its largest piece. Corners count as touching."""
     shares = []
     for grid in grids[:, 0].numpy():
         sizes = np.bincount(ndimage.label(grid, np.ones((3, 3, 3)))[0].ravel())[1:]
         shares.append(1 - sizes.max() / sizes.sum() if len(sizes) else 1.0)  # empty is no shape
-    return float(np.mean(shares))
+    return torch.tensor(shares)
 
 
 def shape_scores(real: Tensor, fake: Tensor) -> dict[str, float]:
     """Coverage: the share of real shapes that are some sample's best match.
 
     Minimum matching distance: the mean over real shapes of 1 - IoU with the best sample.
+    Recognisable: the share of samples that are nine tenths in one piece, and overlap some real
+    shape better than the least typical quarter of the real shapes do.
     """
     require(20, "Matching shapes", real, fake)
     overlap = iou(real, fake)
     best, matched = overlap.max(dim=0)
+    usual = iou(real, real).fill_diagonal_(0).max(dim=1).values.quantile(0.25)
+    stray = stray_share(fake)
     return {
         "coverage": len(matched[best > 0].unique()) / len(real),
         "matching distance": float(1 - overlap.max(dim=1).values.mean()),
-        "stray voxels": stray_share(fake),
+        "stray voxels": float(stray.mean()),
+        "recognisable": float(((best > usual) & (stray <= 0.1)).float().mean()),
     }

@@ -7,12 +7,15 @@ from torch import Tensor, nn
 
 
 class _Mlp(nn.Module):
-    def __init__(self, inputs: int, outputs: int, width: int, depth: int, classes: int) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, width: int, depth: int, classes: int, norm: bool = False
+    ) -> None:
         super().__init__()
         self.label = nn.Embedding(classes, inputs) if classes else None
         self.body = nn.Sequential()
         for size in [inputs * (2 if classes else 1), *[width] * (depth - 1)]:
-            self.body.extend([nn.Linear(size, width), nn.LeakyReLU(0.2)])
+            rest = [nn.BatchNorm1d(width), nn.ReLU()] if norm else [nn.LeakyReLU(0.2)]
+            self.body.extend([nn.Linear(size, width), *rest])
         self.body.append(nn.Linear(width, outputs))
 
     def outputs(self, x: Tensor, labels: Tensor | None) -> Tensor:
@@ -31,8 +34,9 @@ class MlpGenerator(_Mlp):
         latent_dim: int = 2,
         num_classes: int = 0,
         heads: int = 1,
+        batch_norm: bool = False,
     ) -> None:
-        super().__init__(latent_dim, heads * shape[0], width, depth, num_classes)
+        super().__init__(latent_dim, heads * shape[0], width, depth, num_classes, batch_norm)
         self.heads = heads
 
     def forward(self, z: Tensor, labels: Tensor | None = None) -> Tensor | Sequence[Tensor]:

@@ -1,0 +1,1 @@
+"""Grids of runs over arms and seeds, and the verdicts that their results give."""
