@@ -145,7 +145,8 @@ def _settings(data: Dataset, scale: str | None) -> dict[str, Any]:
         return {
             "width": pick(4, 16, 64),
             "batch_size": 5,
-            "latent_dim": 200,
+            "resizing": pick(True, True, False),  # a narrow 3D-GAN generator learns to ignore z
+            "latent_dim": pick(16, 16, 200),
             "latent": "uniform",
             "schedule": Dynamic(),
             "lr_g": 2.5e-3,
@@ -176,6 +177,7 @@ def _matched(
         raise ValueError("count must be 1 or more.")
     settings: dict[str, Any] = {"name": name} | _settings(data, scale) | changes
     width, latent_dim = settings.pop("width"), settings.get("latent_dim", 100)
+    resizing = settings.pop("resizing", False)
     depth = settings.pop("depth", 2)  # these two are for generators of points
     norm = {"batch_norm": True} if settings.pop("batch_norm", False) else {}
     shared: dict[str, Any] = {
@@ -188,6 +190,9 @@ def _matched(
         if data.kind == "points":
             return partial(nets.MlpGenerator, width=width, depth=depth + index, **options, **norm)
         options["extra_kernel"] = index // 2
+        if resizing:  # they differ in width
+            narrow = max(width * (4 - index % 2) // 8, 1)
+            return partial(nets.ResizeGenerator, width=narrow, **options)
         if index % 2:  # its convolutions run after the doubling and cost more, so it is narrower
             narrower = width * 3 // 4 if data.kind == "images" else width // 2
             return partial(nets.ResizeGenerator, width=max(narrower, 1), **options)

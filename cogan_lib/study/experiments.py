@@ -122,12 +122,12 @@ def experiments(scale: str | None = None) -> dict[str, Experiment]:
                 # Four times the batch for a quarter of the steps: the same number of epochs.
                 "batch of 20": Arm("cooperative", {"batch_size": 20}, like="dynamic", length=0.25),
             },
-            marks([500, 1000, 1500], [5000, 20_000, 50_000]),
+            marks([250, 500, 1200], [5000, 20_000, 50_000]),
             seeds(3),
             AVERAGE,
             size=pick(16, 24, 64),
             samples=pick(20, 200, 200),
             objective="matching distance",
-            tuning_steps=pick(2, 750, 5000),
+            tuning_steps=pick(2, 500, 5000),
         ),
     }
