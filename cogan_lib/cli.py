@@ -26,7 +26,10 @@ Scale = Annotated[
     str | None, Option(help="smoke, laptop or paper. [default: COGAN_SCALE, or laptop]")
 ]
 RECIPE_NAMES = "fast-cgan, matlab-gan, matlab-cgan, dcgan, mad-gan, independent or cooperative."
-EXPERIMENT_NAMES = "ring, line, grid, mnist, stacked-mnist, celeba or chairs. [default: all]"
+EXPERIMENT_NAMES = (
+    "ring, line, grid, mnist, stacked-mnist, celeba, chairs, pairs, crowd, eight or stacked-pairs. "
+    "[default: all]"
+)
 Seed = Annotated[int, Option(min=0)]
 RunPath = Annotated[Path, Argument(help="A run's folder, or an exported .safetensors file.")]
 

@@ -218,19 +218,21 @@ def cooperative(
     count: int = 2,
     strength: float | None = None,
     twins: bool = False,
+    shared: bool = False,
     **changes: Any,
 ) -> Recipe:
     """`count` generators, each of a different architecture, pulled together with λ = `strength`.
 
     λ has the data's units. It defaults to 75, from the paper's range for faces, or 10 for voxels.
-    With `twins`, all have the first one's architecture.
+    With `twins`, all have the first architecture. With `shared`, only their last layers differ.
     """
     if strength is None:
         strength = 10 if data.kind == "voxels" else 75
     changes = {"method": Cooperative(float(strength))} | changes
-    return _matched(
-        "cooperative", data, scale, changes, [0] * count if twins else list(range(count))
-    )
+    if shared:
+        return _matched("cooperative", data, scale, changes, [0], heads=count)
+    architectures = [0] * count if twins else list(range(count))
+    return _matched("cooperative", data, scale, changes, architectures)
 
 
 def independent(data: Dataset, scale: str | None = None, **changes: Any) -> Recipe:

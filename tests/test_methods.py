@@ -10,11 +10,14 @@ from cogan_lib import cooperation_loss, load_data, recipes
 from cogan_lib.methods import (
     Alternating,
     Cooperative,
+    Covering,
     Dynamic,
+    Fading,
     Gan,
     MadGan,
     MatlabGan,
     Play,
+    Rescue,
     Simultaneous,
     flip_labels,
 )
@@ -156,3 +159,21 @@ def test_the_dynamic_schedule_trains_the_loser_up_to_its_cap(winning, trained):
 def test_plain_losses_tie_when_the_discriminator_guesses():
     log = toy_game()[0].measure(Play(nn.Identity(), torch.zeros(4), [torch.zeros(4)] * 2))
     assert float(log["plain_d"]) == float(log["plain_g"]) == pytest.approx(math.log(2))
+
+
+def pulled(method, real, fakes, turn=1):
+    """The gradient of a method's pull on each sample, under a D that scores a point by its x."""
+    fakes = [torch.tensor(batch, requires_grad=True) for batch in fakes]
+    play = Play(lambda points: points[:, 0], torch.tensor(real), fakes, turn=turn)
+    return torch.stack(torch.autograd.grad(method.pull(play), fakes))[..., 0]
+
+
+def test_our_own_pulls():
+    real, fakes = [[0.0], [10.0]], [[[1.0], [-3.0]], [[2.0], [8.0]]]
+    paper = pulled(Cooperative(1), real, fakes)
+    assert (paper != 0).tolist() == [[True, True], [False, False]]
+    torch.testing.assert_close(pulled(Fading(1, until=4), real, fakes, turn=1), 0.75 * paper)
+    assert not pulled(Fading(1, until=4), real, fakes, turn=5).any()
+    only_the_worst = paper * torch.tensor([[0, 1], [0, 0]])
+    torch.testing.assert_close(pulled(Rescue(1, share=0.25), real, fakes), only_the_worst)
+    assert pulled(Covering(1), real, fakes).tolist() == [[2, 0], [0, -4]]

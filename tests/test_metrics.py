@@ -59,7 +59,7 @@ def test_mixture_modes():
     points = torch.cat(
         [centres[:5].repeat(60, 1), centres[5:15].repeat(10, 1) + 4 * grid.modes[0, 2]]
     )
-    expected = {"modes": 5, "KL": math.log(5), "high quality": 0.75}
+    expected = {"modes": 5, "KL": math.log(5), "high quality": 0.75, "misplaced": 0.8}
     assert metrics.mixture_modes(points, grid.modes) == pytest.approx(expected)
     real = metrics.mixture_modes(grid.data, grid.modes)
     assert real["high quality"] == pytest.approx(1 - math.exp(-4.5), abs=0.003)
@@ -88,9 +88,27 @@ def test_duplicates_and_copies_are_found(digits):
 def test_shape_scores():
     grids = torch.eye(64, dtype=torch.uint8)[:20].reshape(20, 1, 4, 4, 4)
     found = metrics.shape_scores(grids, grids[:5].repeat(4, 1, 1, 1, 1))
-    assert found == pytest.approx({"coverage": 0.25, "matching distance": 0.75, "stray voxels": 0})
+    expected = {"coverage": 0.25, "matching distance": 0.75, "stray voxels": 0, "recognisable": 1}
+    assert found == pytest.approx(expected)
     assert iou(grids[:1] | grids[1:2], grids[1:2] | grids[2:3]).item() == pytest.approx(1 / 3)
     assert stray_share(grids[:1] | grids[1:2] | grids[15:16]).item() == pytest.approx(1 / 3)
+
+
+def test_chairs_are_recognisable_unless_upside_down_or_in_a_cloud():
+    real, other = load_data("furniture", size=24).data[:200].chunk(2)
+    specks = (torch.rand(other.shape) < 0.03).byte()
+    found = [
+        metrics.shape_scores(real, x)["recognisable"]
+        for x in (other, other.flip(2, 3, 4), other | specks)
+    ]
+    assert found[0] > 0.6
+    assert max(found[1:]) < 0.3
+
+
+def test_loss_gap_stops_at_its_step():
+    history = pd.DataFrame({"plain_g": np.repeat([9, 1, 7, 7], 200), "plain_d": 3})
+    run = SimpleNamespace(step=800, history=history)
+    assert (metrics.loss_gap(run, 400), metrics.loss_gap(run)) == (2, 4)
 
 
 def test_loss_fluctuation_ignores_a_trend():

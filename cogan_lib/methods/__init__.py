@@ -7,19 +7,23 @@ from cogan_lib.methods.guided import GuidedHinge
 from cogan_lib.methods.mad_gan import MadGan
 from cogan_lib.methods.matlab import MatlabGan, flip_labels
 from cogan_lib.methods.play import Play, Team
+from cogan_lib.methods.pulls import Covering, Fading, Rescue
 from cogan_lib.methods.schedules import Alternating, Dynamic, Game, Schedule, Simultaneous
 
 __all__ = [
     "Alternating",
     "Average",
     "Cooperative",
+    "Covering",
     "Dynamic",
+    "Fading",
     "Game",
     "Gan",
     "GuidedHinge",
     "MadGan",
     "MatlabGan",
     "Play",
+    "Rescue",
     "Schedule",
     "Simultaneous",
     "Team",

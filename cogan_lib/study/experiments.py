@@ -1,9 +1,10 @@
 """The experiments behind notebook 12. `docs/study.md` gives the reasons for their settings."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cogan_lib.methods import Alternating
+from cogan_lib.methods import Alternating, Cooperative, Covering, Fading, Rescue
 from cogan_lib.metrics.features import DINO
 from cogan_lib.scales import by_scale
 from cogan_lib.study.plan import Arm, Experiment
@@ -28,8 +29,7 @@ def _variant(length: float = 1.0, **settings: Any) -> Arm:
     return Arm("cooperative", settings, like="cooperative", length=length)
 
 
-def experiments(scale: str | None = None) -> dict[str, Experiment]:
-    """By name. `smoke` only proves that they run: it has stand-in data, and a few steps."""
+def _of_the_paper(scale: str | None) -> dict[str, Experiment]:
     pick = partial(by_scale, scale)
 
     def marks(laptop: list[int], paper: list[int]) -> list[int]:
@@ -131,3 +131,65 @@ def experiments(scale: str | None = None) -> dict[str, Experiment]:
             tuning_steps=pick(2, 500, 5000),
         ),
     }
+
+
+def _beyond(scale: str | None, grid: Experiment, stacked: Experiment) -> dict[str, Experiment]:
+    """Our own pulls against the control, on seeds that nothing else has used."""
+    pick = partial(by_scale, scale)
+
+    def ours(kind: type, *strengths: float, **settings: Any) -> Arm:
+        settings["pull"] = kind
+        return Arm("cooperative", settings, {"strength": strengths}, like="independent")
+
+    def fresh(count: int) -> range:
+        return range(101, 101 + pick(2, count, count))
+
+    control = {"independent": Arm("independent", tries=RATES)}
+    short = pick(4, 2500, 20_000)
+    return {
+        "pairs": replace(
+            grid,
+            arms=control
+            | {
+                "fading": ours(Fading, 1, 5, 25, until=short // 2),
+                "rescue": ours(Rescue, 1, 5, 25),
+                "covering": ours(Covering, 1, 10, 100),
+            },
+            marks=[short],
+            seeds=fresh(5),
+            tuning_seeds=1,
+        ),
+        "crowd": replace(
+            grid,
+            arms=control
+            | {"cooperative": ours(Cooperative, 0.2, 1, 5), "covering": ours(Covering, 5, 20, 80)},
+            marks=pick([4], [1000, 2000, 3000], [1000, 5000, 20_000]),
+            seeds=fresh(5),
+            settings=AVERAGE
+            | {"count": 32, "shared": True, "width": 64, "depth": 1, "latent_dim": 2}
+            | {"batch_size": 64, "lr_g": 2.5e-3, "lr_d": 4e-3},
+            tuning_steps=0,
+            tuning_seeds=1,
+        ),
+        # How far numbers alone go. It is untuned, and takes the rate that won on `grid`.
+        "eight": replace(
+            grid,
+            arms={"independent": Arm("independent", {"count": 8, "twins": True, "rate": 0.5})},
+            marks=pick([4], [2500, 5000, 10_000], [5000, 20_000, 50_000]),
+            seeds=fresh(3),
+        ),
+        "stacked-pairs": replace(
+            stacked,
+            arms={
+                "independent": Arm("independent"),
+                "best of ours": Arm("cooperative", tries={"pull": (Fading, Rescue, Covering)}),
+            },
+            seeds=fresh(3),
+        ),
+    }
+
+
+def experiments(scale: str | None = None) -> dict[str, Experiment]:
+    """By name. `smoke` only proves that they run: it has stand-in data, and a few steps."""
+    plans = _of_the_paper(scale)
+    return plans | _beyond(scale, plans["grid"], plans["stacked-mnist"])

@@ -6,7 +6,10 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from cogan_lib.data.dataset import Dataset
 from cogan_lib.methods import Cooperative, Dynamic
@@ -91,9 +94,10 @@ class Job:
         """The recipe, less its length."""
         options = dict(self.settings)
         rate, kind = options.pop("rate", 1), options.pop("pull", Cooperative)
-        if self.recipe == "cooperative":
+        if self.recipe == "cooperative" and "method" not in options:
             names = {field.name for field in dataclasses.fields(kind)} & set(options)
-            options["method"] = kind(**{name: options.pop(name) for name in names})
+            if names or kind is not Cooperative:
+                options["method"] = kind(**{name: options.pop(name) for name in names})
         recipe = RECIPES[self.recipe](data, self.scale, **options)
         return recipe.replace(lr_g=rate * recipe.lr_g, lr_d=rate * recipe.lr_d)
 
@@ -130,55 +134,38 @@ def _objective(result: Result, metric: str) -> float:
 def jobs(name: str, plan: Experiment, scale: str, done: Mapping[str, Result]) -> Iterator[Job]:
     """Every run that can be named so far: an arm's own runs wait for its tuning to be `done`."""
     check_name(name)
-    shared: dict[str, Any] = {"scale": scale, "data": plan.data, "size": plan.size}
-    shared |= {"samples": plan.samples, "judge": plan.judge}
-    tuned: dict[str, Settings] = {"": plan.settings}
-    final = []
+    job = partial(
+        Job, scale=scale, data=plan.data, size=plan.size, samples=plan.samples, judge=plan.judge
+    )
+    trial = partial(job, name + TUNING, marks=[plan.tuning_steps or plan.marks[-1]], length=1.0)
+    tuning_seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + plan.tuning_seeds)
+    tuned: dict[str, Settings] = {}
     for label, arm in plan.arms.items():
-        if arm.like not in tuned:
+        if arm.like and arm.like not in tuned:
             continue
-        settings, ready = {**tuned[arm.like], **arm.settings}, True
+        settings = {**tuned.get(arm.like, plan.settings), **arm.settings}
         for key, values in arm.tries.items():
-            totals = []
-            for value in values:
-                shown = getattr(value, "generator_steps", value)
-                trials = [
-                    Job(
-                        name + TUNING,
-                        f"{label}, {key}={shown}",
-                        seed,
-                        recipe=arm.recipe,
-                        settings=settings | {key: value},
-                        marks=[plan.tuning_steps or plan.marks[-1]],
-                        length=1.0,
-                        **shared,
-                    )
-                    for seed in range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + plan.tuning_seeds)
-                ]
-                yield from trials
-                ready = ready and all(trial.name in done for trial in trials)
-                if ready:
-                    totals.append(sum(_objective(done[t.name], plan.objective) for t in trials))
-            if not ready:
+            trials = [
+                trial(
+                    _trial_name(label, key, v), s, recipe=arm.recipe, settings=settings | {key: v}
+                )
+                for v in values
+                for s in tuning_seeds
+            ]
+            yield from trials
+            if not all(each.name in done for each in trials):
                 break
-            settings[key] = values[totals.index(min(totals))]
-        if ready:
+            scores = np.array([_objective(done[each.name], plan.objective) for each in trials])
+            settings[key] = values[scores.reshape(len(values), -1).mean(axis=1).argmin()]
+        else:
             tuned[label] = settings
-            final.append((label, arm))
     for seed in plan.seeds:  # seed by seed, so that an unfinished study is balanced
-        for label, arm in final:
-            marks = list(plan.marks)
-            yield Job(
-                name,
-                label,
-                seed,
-                scale,
-                arm.recipe,
-                tuned[label],
-                marks,
-                arm.length,
-                plan.data,
-                plan.size,
-                plan.samples,
-                plan.judge,
-            )
+        for label, chosen in tuned.items():
+            arm = plan.arms[label]
+            lengths: dict[str, Any] = {"marks": list(plan.marks), "length": arm.length}
+            yield job(name, label, seed, recipe=arm.recipe, settings=chosen, **lengths)
+
+
+def _trial_name(arm: str, setting: str, value: Any) -> str:
+    shown = getattr(value, "generator_steps", getattr(value, "__name__", value))
+    return re.sub(r"[^-+=., \w]+", "", f"{arm}, {setting}={shown}")

@@ -43,7 +43,11 @@ def run_study(
     try:
         with FileLock(out / LOCK / "lock", timeout=0):
             study = _Study(experiments, out, resolve_scale(scale), resume)
-            study.run(workers, scheduler, None if minutes is None else time.time() + 60 * minutes)
+            try:
+                study.run(workers, scheduler, minutes and time.time() + 60 * minutes)
+            finally:
+                if study.done:
+                    results.write_tables(out, study.done)
     except Timeout:
         raise ValueError(f"Another study is running in {out}.") from None
     if study.failures:
@@ -110,8 +114,6 @@ class _Study:
                     break
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     bar.update(self.collect(running.pop(future), future))
-        if self.done:
-            results.write_tables(self.out, self.done)
 
     def collect(self, job: Job, future: Future) -> bool:
         if error := future.exception():

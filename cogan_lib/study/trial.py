@@ -76,6 +76,8 @@ def _rows(arm: str, step: int, found: dict[str, float]) -> list[dict[str, Any]]:
 def run_job(job: Job, folder: Path, deadline: float | None, resume: bool) -> Result | None:
     """Its rows and provenance, or None if the clock reached `deadline` first."""
     with _one_at_a_time:
+        if deadline is not None and time.time() > deadline:
+            return None
         data = _load(job.data, job.scale, job.size)
         recipe = job.build(data)
         steps = job.steps(recipe)

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any
@@ -40,6 +41,7 @@ class Processes(Executor):
         return self._pools[pool]
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        futures.wait(self._pools.values(), timeout=5)  # after Ctrl-C, they are saving
         for pool in self._pools:
             pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
 

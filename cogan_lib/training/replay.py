@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from cogan_lib.methods import Dynamic, Game, Schedule
+from cogan_lib.methods import Dynamic, Fading, Game, Schedule
 from cogan_lib.methods.schedules import Log
 from cogan_lib.training.recipe import Recipe
 
@@ -74,8 +74,9 @@ class Replayer:
 
 
 def replayed_if_asked(recipe: Recipe, game: Game, device: torch.device) -> Schedule | Replayer:
-    """With `COGAN_GRAPHS=1`. A recording can't follow the dynamic schedule, or unknown code."""
-    fixed = not (isinstance(recipe.schedule, Dynamic) or recipe.has_own_code)
+    """With `COGAN_GRAPHS=1`. A recording can't follow a changing schedule or λ, or unknown code."""
+    changing = isinstance(recipe.schedule, Dynamic) or isinstance(recipe.method, Fading)
+    fixed = not (changing or recipe.has_own_code)
     able = device.type == "cuda" and fixed and not game.scaler.is_enabled()
     asked = os.environ.get("COGAN_GRAPHS") == "1"
     return Replayer(recipe.schedule) if asked and able else recipe.schedule
