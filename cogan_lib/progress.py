@@ -1,5 +1,6 @@
 """A progress bar with the time left, for terminals and notebooks."""
 
+import multiprocessing
 import sys
 from typing import Any
 
@@ -26,6 +27,8 @@ class _NotebookLine:
 
 
 def progress_bar(description: str, total: int, **options: Any) -> tqdm:
+    if multiprocessing.current_process().name != "MainProcess":  # a study has one bar for them all
+        options["disable"] = True
     if in_notebook() and not options.get("disable"):
         options = {"file": _NotebookLine(), "ncols": 100} | options
     return tqdm(desc=description, total=total, mininterval=0.5, **options)

@@ -184,6 +184,7 @@ def _beyond(scale: str | None, grid: Experiment, stacked: Experiment) -> dict[st
                 "independent": Arm("independent"),
                 "best of ours": Arm("cooperative", tries={"pull": (Fading, Rescue, Covering)}),
             },
+            settings=AVERAGE | {"rate": 2},  # the control's best on `stacked-mnist`
             seeds=fresh(3),
         ),
     }

@@ -1,7 +1,7 @@
 """Remake what the course comes with: `python notebooks/recorded/record.py NAME ...`.
 
-The names are `matlab`, `shipped`, `flower_scores`, `ladder`, `celeba`, `chairs` and `digits`.
-Import the data first. Interrupted training resumes. The results replace those beside this file.
+The names are `matlab`, `shipped`, `flower_scores`, `ladder`, `celeba`, `study`, `chairs` and
+`digits`. Import the data first. Interrupted training resumes. Results replace those in this folder.
 """
 
 import shutil
@@ -17,12 +17,16 @@ from safetensors.torch import save_file
 from torchvision.transforms.v2 import RandomAffine
 
 from cogan_lib import Dataset, Recipe, load_data, metrics, recipes, train
+from cogan_lib.data.dataset import decode
 from cogan_lib.files import runs_home
-from cogan_lib.methods import Alternating, GuidedHinge, Simultaneous
+from cogan_lib.methods import GuidedHinge, Simultaneous
 from cogan_lib.metrics.digits import WEIGHTS, DigitClassifier
+from cogan_lib.study.experiments import experiments
+from cogan_lib.study.runner import run_study
 from cogan_lib.training.run import Run
 
 HERE = Path(__file__).parent
+STUDY = runs_home() / "recorded" / "study"
 
 
 def keep(
@@ -113,14 +117,31 @@ def celeba() -> None:
     save_file(grids | boxes, HERE / "celeba" / "samples.safetensors")
 
 
+def study() -> None:
+    """`cogan study`, then its tables and the first samples of some arms' first seed."""
+    plans = experiments("laptop")
+    run_study(plans, STUDY, "laptop")
+    for table in ("results.csv", "runs.csv"):
+        shutil.copyfile(STUDY / table, HERE / table)
+    samples = {}
+    for name, count in {"grid": 400, "crowd": 40, "mnist": 12, "celeba": 14, "chairs": 4}.items():
+        for arm in list(plans[name].arms):
+            run = Run(STUDY / name / arm / str(plans[name].seeds[0]))
+            model = run.at(plans[name].marks[-1]) if arm == "single" else run
+            samples[f"{name}/{arm}"] = decode(model.generate(model.noise(count)).flatten(0, 1))
+    np.savez_compressed(HERE / "study_samples.npz", **samples)  # type: ignore[arg-type]
+
+
 def chairs() -> None:
-    """No weights are kept here either."""
-    data, updates = load_data("chairs", "laptop"), 9000
-    dynamic = recipes.cooperative(data, "laptop", steps=updates)
-    fixed = dynamic.replace(schedule=Alternating(2), steps=updates // 3)
-    runs = {"dynamic": keep("chairs/dynamic", dynamic, data, [])}
-    runs["fixed, 2 to 1"] = keep("chairs/fixed", fixed, data, [])
-    metrics.compare(runs, data).save(HERE / "chairs" / "scores.csv")
+    """The first seed of the study's two schedules. No weights are kept here either."""
+    plan = experiments("laptop")["chairs"]
+    run_study({"chairs": plan}, STUDY, "laptop")
+    runs = {arm: Run(STUDY / "chairs" / arm / "1") for arm in ("fixed", "dynamic")}
+    shutil.rmtree(HERE / "chairs", ignore_errors=True)
+    for arm, run in runs.items():
+        command = "python notebooks/recorded/record.py chairs"
+        run.record(HERE / "chairs" / arm, [run.step], False, command=command)
+    metrics.compare(runs, load_data("chairs", size=plan.size)).save(HERE / "chairs" / "scores.csv")
     grids = runs["dynamic"].generate(runs["dynamic"].noise(2)).flatten(0, 1)
     np.savez_compressed(HERE / "chairs" / "occupancy.npz", grids=(grids * 255).round().byte())
 
@@ -145,7 +166,7 @@ def digits() -> None:
 
 
 if __name__ == "__main__":
-    known = (matlab, shipped, flower_scores, ladder, celeba, chairs, digits)
+    known = (matlab, shipped, flower_scores, ladder, celeba, study, chairs, digits)
     jobs = {job.__name__: job for job in known}
     if not sys.argv[1:] or set(sys.argv[1:]) - set(jobs):
         sys.exit(__doc__)
