@@ -22,7 +22,7 @@ class Interval(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.estimate:.2f} ({self.low:.2f} to {self.high:.2f})"
+        return f"{self.estimate:#.3g} ({self.low:#.3g} to {self.high:#.3g})"
 
 
 def mean_interval(values: Any) -> Interval:

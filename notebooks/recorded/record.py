@@ -124,11 +124,12 @@ def study() -> None:
     for table in ("results.csv", "runs.csv"):
         shutil.copyfile(STUDY / table, HERE / table)
     samples = {}
-    for name, count in {"grid": 400, "crowd": 40, "mnist": 12, "celeba": 14, "chairs": 4}.items():
+    for name, count in {"grid": 400, "crowd": 40, "celeba": 7, "chairs": 4}.items():
         for arm in list(plans[name].arms):
             run = Run(STUDY / name / arm / str(plans[name].seeds[0]))
             model = run.at(plans[name].marks[-1]) if arm == "single" else run
-            samples[f"{name}/{arm}"] = decode(model.generate(model.noise(count)).flatten(0, 1))
+            z = model.noise(2 * count if arm == "single" else count)  # as many as a pair draws
+            samples[f"{name}/{arm}"] = decode(model.generate(z).flatten(0, 1))
     np.savez_compressed(HERE / "study_samples.npz", **samples)  # type: ignore[arg-type]
 
 
