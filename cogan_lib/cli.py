@@ -27,8 +27,8 @@ Scale = Annotated[
 ]
 RECIPE_NAMES = "fast-cgan, matlab-gan, matlab-cgan, dcgan, mad-gan, independent or cooperative."
 EXPERIMENT_NAMES = (
-    "ring, line, grid, mnist, stacked-mnist, celeba, chairs, pairs, crowd, eight or stacked-pairs. "
-    "[default: all]"
+    "ring, line, grid, mnist, stacked-mnist, celeba, chairs, pairs, crowd, crowd-again, eight "
+    "or stacked-pairs. [default: all]"
 )
 Seed = Annotated[int, Option(min=0)]
 RunPath = Annotated[Path, Argument(help="A run's folder, or an exported .safetensors file.")]

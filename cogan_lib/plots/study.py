@@ -31,7 +31,7 @@ def _centre(values: pd.Series, metric: str) -> Interval:
 
 
 def _plain_log(axis: Axis, span: float) -> None:
-    steps = (1,) if span > 100 else (1, 2, 5) if span > 6 else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+    steps = (1, 2, 5) if span > 6 else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
     axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     axis.set_minor_formatter(NullFormatter())

@@ -146,7 +146,7 @@ def _beyond(scale: str | None, grid: Experiment, stacked: Experiment) -> dict[st
 
     control = {"independent": Arm("independent", tries=RATES)}
     short = pick(4, 2500, 20_000)
-    return {
+    plans = {
         "pairs": replace(
             grid,
             arms=control
@@ -188,6 +188,14 @@ def _beyond(scale: str | None, grid: Experiment, stacked: Experiment) -> dict[st
             seeds=fresh(3),
         ),
     }
+    # `crowd` gave the only win among six tries, so it is repeated, with its tuned settings.
+    again = {
+        "independent": Arm("independent", {"rate": 0.5}),
+        "cooperative": Arm("cooperative", {"strength": 5}, like="independent"),
+        "covering": Arm("cooperative", {"pull": Covering, "strength": 5}, like="independent"),
+    }
+    seeds = range(201, 201 + pick(2, 8, 8))
+    return plans | {"crowd-again": replace(plans["crowd"], arms=again, seeds=seeds)}
 
 
 def experiments(scale: str | None = None) -> dict[str, Experiment]:
