@@ -179,7 +179,7 @@ def _matched(
     width, latent_dim = settings.pop("width"), settings.get("latent_dim", 100)
     resizing = settings.pop("resizing", False)
     depth = settings.pop("depth", 2)  # these two are for generators of points
-    norm = {"batch_norm": True} if settings.pop("batch_norm", False) else {}
+    norm: dict[str, Any] = {"batch_norm": True} if settings.pop("batch_norm", False) else {}
     shared: dict[str, Any] = {
         "shape": data.shape,
         "num_classes": len(data.classes) * settings.get("conditional", 0),

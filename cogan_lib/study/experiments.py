@@ -38,7 +38,7 @@ def _of_the_paper(scale: str | None) -> dict[str, Experiment]:
     def seeds(count: int) -> range:
         return range(1, 1 + pick(2, count, count))
 
-    points = {"objective": "misplaced", "tuning_seeds": pick(1, 2, 2)}
+    points: dict[str, Any] = {"objective": "misplaced", "tuning_seeds": pick(1, 2, 2)}
     digits = _arms((20, 75, 300))
     del digits["mad-gan"]  # no claim on MNIST names it
     return {
