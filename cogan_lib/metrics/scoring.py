@@ -20,6 +20,7 @@ from cogan_lib.training.model import Model
 from cogan_lib.training.run import load
 
 COUNTS = {"points": 2500, "images": 1000, "voxels": 200}
+STACKED_COUNT = 26_000
 REAL = "real data"
 
 
@@ -140,7 +141,7 @@ def compare(
 
     Several generators are scored as their mixture and, with `each`, one by one as well.
     """
-    usual = 26_000 if data.name.startswith("stacked ") else COUNTS[data.kind]
+    usual = STACKED_COUNT if data.name.startswith("stacked ") else COUNTS[data.kind]
     bench = _Bench(data, count or min(usual, len(data) // 2), reference, judge)
     rows = {}
     for name, given in models.items():

@@ -24,7 +24,6 @@ def _colour(arm: str) -> str:
 
 
 def _centre(values: pd.Series, metric: str) -> Interval:
-    values = values.dropna()
     if metric in LOGARITHMIC:
         return Interval(*np.exp(mean_interval(np.log(values.clip(lower=FLOOR)))))
     return mean_interval(values)

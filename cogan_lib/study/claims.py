@@ -6,10 +6,11 @@ from functools import partial
 
 import pandas as pd
 
+from cogan_lib.study.plan import SAME_COMPUTE
 from cogan_lib.study.verdicts import Part, verdict
 
 FD, APART, SWING = "Fréchet distance", "generator distance", "G's loss fluctuation"
-TWINS, SAME_COMPUTE = "duplicates among 2,000", "single, same compute"
+DUPLICATES, LONGER = "duplicates among 2,000", "single" + SAME_COMPUTE
 MERGED = 0.25  # a generator distance
 
 
@@ -39,7 +40,7 @@ CLAIMS = {
         [mnist("is ahead of λ = 0", against="independent", step=2000)],
         [
             mnist("λ = 0 is ahead by 2,000", arm="independent", against="single", step=2000),
-            mnist("ends ahead at equal compute", against=SAME_COMPUTE),
+            mnist("ends ahead at equal compute", against=LONGER),
         ],
     ),
     2: Claim(
@@ -50,14 +51,14 @@ CLAIMS = {
             celeba("ends better than MAD-GAN", against="mad-gan"),
         ],
         [celeba("ends better than λ = 0", against="independent")],
-        [celeba("ends better at equal compute", against=SAME_COMPUTE)],
+        [celeba("ends better at equal compute", against=LONGER)],
     ),
     3: Claim(
         "It reduces mode collapse and duplicates",
         [
             grid("spreads better over 25 modes", metric="KL", against="single"),
             stacked("spreads better over 1,000 modes", against="single"),
-            celeba("repeats fewer faces", metric=TWINS, against="single"),
+            celeba("repeats fewer faces", metric=DUPLICATES, against="single"),
         ],
         [
             grid("beats λ = 0 on 25 modes", metric="KL", against="independent"),
@@ -68,7 +69,7 @@ CLAIMS = {
             Part("beats λ = 0 on 5 modes", "line", "KL", against="independent"),
             grid("beats MAD-GAN on 25 modes", metric="KL", against="mad-gan"),
             stacked("beats MAD-GAN on 1,000 modes", against="mad-gan"),
-            stacked("beats equal compute on 1,000 modes", against=SAME_COMPUTE),
+            stacked("beats equal compute on 1,000 modes", against=LONGER),
         ],
     ),
     4: Claim(
@@ -124,7 +125,7 @@ CLAIMS = {
         [grid("four beat four at λ = 0", arm="four", against="four independent")],
         [
             grid("four beat two at λ = 0", arm="four independent", against="independent"),
-            grid("two beat one at equal compute", against=SAME_COMPUTE),
+            grid("two beat one at equal compute", against=LONGER),
         ],
     ),
     9: Claim(

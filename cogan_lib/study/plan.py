@@ -162,8 +162,15 @@ def jobs(name: str, plan: Experiment, scale: str, done: Mapping[str, Result]) ->
     for seed in plan.seeds:  # seed by seed, so that an unfinished study is balanced
         for label, chosen in tuned.items():
             arm = plan.arms[label]
-            lengths: dict[str, Any] = {"marks": list(plan.marks), "length": arm.length}
-            yield job(name, label, seed, recipe=arm.recipe, settings=chosen, **lengths)
+            yield job(
+                name,
+                label,
+                seed,
+                recipe=arm.recipe,
+                settings=chosen,
+                marks=list(plan.marks),
+                length=arm.length,
+            )
 
 
 def _trial_name(arm: str, setting: str, value: Any) -> str:

@@ -15,6 +15,7 @@ from cogan_lib.study import results
 from cogan_lib.study.plan import Experiment, Job, Result, jobs
 from cogan_lib.study.trial import run_job
 from cogan_lib.study.workers import open_workers
+from cogan_lib.training.folders import differences
 
 LOCK = ".study"
 
@@ -85,7 +86,7 @@ class _Study:
 
     def check_same(self, job: Job) -> None:
         old, new = self.done[job.name]["job"], job.card()
-        if changes := [f"{k} was {old[k]} and is now {new[k]}" for k in new if old[k] != new[k]]:
+        if changes := list(differences(old, new)):
             raise ValueError(
                 f"{self.out / job.name} is a different run: {'; '.join(changes)}. "
                 "Choose another folder."

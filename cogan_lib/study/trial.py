@@ -13,7 +13,7 @@ from cogan_lib import metrics
 from cogan_lib.data.dataset import Dataset
 from cogan_lib.data.named import load_data
 from cogan_lib.metrics.runs import WINDOW
-from cogan_lib.metrics.scoring import REAL
+from cogan_lib.metrics.scoring import REAL, STACKED_COUNT
 from cogan_lib.study.plan import SAME_COMPUTE, Job, Result
 from cogan_lib.training.batches import Batches
 from cogan_lib.training.devices import pick_device
@@ -23,7 +23,7 @@ from cogan_lib.training.run import Run
 from cogan_lib.training.state import DivergedError
 from cogan_lib.training.trainer import train
 
-STACKED_SAMPLES, DUPLICATE_SAMPLES = 26_000, 2000
+DUPLICATE_SAMPLES = 2000
 _one_at_a_time = threading.Lock()  # the threads of a Dask worker share torch's random stream
 _load = lru_cache(maxsize=1)(load_data)
 
@@ -48,7 +48,7 @@ def _sample_scores(job: Job, models: dict[int, Model], data: Dataset) -> tuple[d
     rows = scores.table.to_dict("index")
     if judge and job.scale != "smoke":  # these need more samples than the others can afford
         stacked = data.name.startswith("stacked ")
-        count = STACKED_SAMPLES if stacked else DUPLICATE_SAMPLES
+        count = STACKED_COUNT if stacked else DUPLICATE_SAMPLES
         radius = metrics.duplicate_radius(data.data[:DUPLICATE_SAMPLES])
         for name in [*(name for name in named if int(name) >= job.marks[-1]), REAL]:
             samples = (
@@ -60,10 +60,11 @@ def _sample_scores(job: Job, models: dict[int, Model], data: Dataset) -> tuple[d
     return rows, scores.caption.partition(f'. "{REAL}"')[0]
 
 
-def _run_scores(run: Run, step: int, step_gigaflops: float) -> dict[str, float]:
+def _run_scores(run: Run, model: Model, step_gigaflops: float) -> dict[str, float]:
+    step = model.step
     found = {"seconds": float(run.history["seconds"][step]), "GFLOP": step * step_gigaflops}
     if "score_g2" in run.history:
-        found["generator distance"] = metrics.generator_distance(run.at(step))
+        found["generator distance"] = metrics.generator_distance(model)
     if step >= 4 * WINDOW:
         found |= metrics.loss_fluctuation(run, step) | {"loss gap": metrics.loss_gap(run, step)}
     return found
@@ -84,20 +85,28 @@ def run_job(job: Job, folder: Path, deadline: float | None, resume: bool) -> Res
         last = max(steps.values())
         recipe = recipe.replace(steps=last, snapshots=list(steps.values()), preview_every=last)
         minutes = None if deadline is None else max((deadline - time.time()) / 60, 1e-6)
-        options: dict[str, Any] = {"seed": job.seed, "resume": resume, "show": "nothing"}
         try:
-            run = train(recipe, data, out=folder, minutes=minutes, **options)
+            run = train(
+                recipe,
+                data,
+                out=folder,
+                minutes=minutes,
+                seed=job.seed,
+                resume=resume,
+                show="nothing",
+            )
         except DivergedError:
             rows = _rows(job.arm, max(steps), {"diverged": 1})
             return _result(job, Run(folder), rows, "diverged", "")
         if run.step < last:
             return None
 
-        scores, scoring = _sample_scores(job, {m: run.at(s) for m, s in steps.items()}, data)
+        models = {mark: run.at(step) for mark, step in steps.items()}
+        scores, scoring = _sample_scores(job, models, data)
         rows, cost = [], gigaflops(recipe, data)
-        for mark, step in steps.items():
+        for mark, model in models.items():
             arm = job.arm + SAME_COMPUTE * (mark > job.marks[-1])
-            rows += _rows(arm, mark, scores[str(mark)] | _run_scores(run, step, cost))
+            rows += _rows(arm, mark, scores[str(mark)] | _run_scores(run, model, cost))
         return _result(job, run, rows + _rows(REAL, 0, scores[REAL]), "finished", scoring)
 
 

@@ -34,12 +34,12 @@ def _identity(card: store.Card) -> store.Card:
     return card["settings"] | {"seed": card["seed"], "data": card["data"]}
 
 
-def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
     if isinstance(old, list) and isinstance(new, list) and old and isinstance(old[0], dict):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
+            yield from differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
     elif old != new:
         yield f"{name} was {old!r} and is now {new!r}"
 
@@ -80,7 +80,7 @@ def check_free(folder: Path) -> None:
 def check_resumable(folder: Path, recipe: Recipe, card: store.Card, resume: bool) -> None:
     saved, _ = store.read(folder / store.CHECKPOINT)
     added_since = {"average": 0.0, "typical": 1.0}  # what runs saved without these settings did
-    if changes := list(_differences(added_since | _identity(saved), _identity(card))):
+    if changes := list(differences(added_since | _identity(saved), _identity(card))):
         raise ValueError(
             f"{folder} holds a different run: {'; '.join(changes)}. Choose another folder."
         )
